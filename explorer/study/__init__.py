@@ -1,0 +1,1 @@
+"""Studies: their description, cases, geometry, quality filters and storage."""

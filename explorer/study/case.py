@@ -1,0 +1,97 @@
+"""One simulation: its design, its scalars, and its results on the solver's own mesh."""
+
+import hashlib
+import io
+import json
+import zlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+
+from explorer.errors import ExplorerError, reading
+from explorer.study.arrays import Array, Indices
+
+Split = Literal["train", "test", "check"]
+Status = Literal["ok", "crashed", "filtered"]
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Fields on the nodes of a triangulated plane, and profiles along x, in the study's units."""
+
+    points: Array  # (nodes, 2)
+    triangles: Indices  # (cells, 3)
+    fields: dict[str, Array]  # each (nodes,)
+    profiles: dict[str, tuple[Array, Array]] = field(default_factory=dict)  # x ascending, values
+
+    def to_bytes(self) -> bytes:
+        floats = {
+            "points": self.points.T,
+            **{f"field.{name}": values for name, values in self.fields.items()},
+            **{f"profile.{name}": np.array(pair) for name, pair in self.profiles.items()},
+        }
+        if bad := [name for name, values in floats.items() if not np.isfinite(values).all()]:
+            raise ExplorerError(f"The solution holds NaN or infinity in {', '.join(bad)}.")
+        buffer = io.BytesIO()
+        np.savez_compressed(
+            buffer,
+            allow_pickle=False,
+            # Differences between successive cells compress to almost nothing.
+            triangle_steps=np.diff(self.triangles, axis=0, prepend=0).astype(np.int32),
+            **{name: np.ascontiguousarray(values, np.float32) for name, values in floats.items()},
+        )
+        return buffer.getvalue()
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with reading(path, zlib.error), np.load(path) as stored:
+
+            def group(prefix: str) -> dict[str, Array]:
+                keys = (key for key in stored if key.startswith(prefix))
+                return {key.removeprefix(prefix): stored[key] for key in keys}
+
+            return cls(
+                stored["points"].T.astype(float),
+                stored["triangle_steps"].cumsum(axis=0),
+                group("field."),
+                {name: (pair[0], pair[1]) for name, pair in group("profile.").items()},
+            )
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    split: Split
+    design: dict[str, float]
+    scalars: dict[str, float] = field(default_factory=dict)
+    status: Status = "ok"
+    reason: str = ""  # why it crashed or was filtered; on an ok case, why it is flagged
+    settings: str = ""  # the solver's settings; cases that differ in them are not mixed
+    folder: Path | None = None  # where it is stored
+
+    @property
+    def solution_file(self) -> Path | None:
+        return self._stored(".npz")
+
+    @property
+    def log_file(self) -> Path | None:
+        return self._stored(".log")
+
+    def solution(self) -> Solution:
+        if self.solution_file is None:
+            raise ExplorerError(f"Case {self.name} has no field file in {self.folder}.")
+        return Solution.read(self.solution_file)
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes whenever anything that a model could learn from this case does."""
+        numbers = json.dumps([self.design, self.scalars], sort_keys=True).encode()
+        fields = self.solution_file.read_bytes() if self.solution_file else b""
+        return hashlib.sha256(numbers + fields).hexdigest()[:16]
+
+    def _stored(self, suffix: str) -> Path | None:
+        path = self.folder and self.folder / f"{self.name}{suffix}"
+        return path if path and path.is_file() else None

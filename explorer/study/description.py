@@ -1,0 +1,194 @@
+"""What a study's `study.toml` says: design space, outputs, geometry and source."""
+
+import math
+import tomllib
+from collections.abc import Mapping
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from explorer.errors import ExplorerError, one_of, reading
+from explorer.study.arrays import Array
+from explorer.study.files import FORMAT, check_format
+from explorer.study.geometry import Design, Geometry, Window
+
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
+Source = Literal["RANS", "LES", "DNS", "experiment", "unstated"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Quantity(Section):
+    label: str
+    symbol: str  # what follows an underscore is a subscript
+    unit: str = ""
+    note: str = ""  # what a reader must know so as not to misread the number
+
+
+class Input(Quantity):
+    range: tuple[float, float]
+    reference: float
+
+    @model_validator(mode="after")
+    def _is_ordered(self) -> Self:
+        low, high = self.range
+        if not (-math.inf < low < high < math.inf and low <= self.reference <= high):
+            raise ValueError("range must run from low to high and hold the reference value")
+        return self
+
+    @property
+    def decimals(self) -> int:
+        """Enough for a slider to have at least 300 steps."""
+        return max(0, math.ceil(math.log10(300 / (self.range[1] - self.range[0]))))
+
+
+class Derived(Quantity):
+    """A number that follows from the design alone: factor × Π input^power."""
+
+    factor: float
+    powers: dict[Name, float]
+
+    def at(self, design: Design) -> float:
+        return self.factor * math.prod(design[name] ** p for name, p in self.powers.items())
+
+
+class Output(Quantity):
+    bounds: tuple[float, float] = (-math.inf, math.inf)  # physical limits
+
+
+class Scalar(Output):
+    headline: bool = False  # gets a card and a profiler row by default
+    caveat: str = ""  # shown on its design chart
+
+
+class FlowField(Output):
+    colours: str = "Viridis"
+    iso: tuple[float, ...] = ()
+
+
+class PublishedPoint(Section):
+    design: dict[Name, float]
+    scalars: dict[Name, float]
+
+
+class Published(Section):
+    """Results of a better source than the study's own. They never enter training."""
+
+    source: Source
+    citation: str
+    note: str = ""
+    points: dict[str, PublishedPoint]
+
+
+class Description(Section):
+    format: int = FORMAT
+    title: str
+    source: Source = "unstated"
+    solver: str = ""
+    summary: str = ""
+    setup: str = ""  # the OpenFOAM set-up with which `simulate` adds cases
+    length_unit: str = ""
+    inputs: dict[Name, Input] = Field(min_length=1)
+    derived: dict[Name, Derived] = {}
+    scalars: dict[Name, Scalar] = {}
+    profiles: dict[Name, Output] = {}
+    fields: dict[Name, FlowField] = {}
+    geometry: Geometry | None = None
+    published: Published | None = None
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        names = [*self.inputs, *self.scalars, *self.profiles, *self.fields]
+        if repeated := {name for name in names if names.count(name) > 1}:
+            raise ValueError(f"{', '.join(sorted(repeated))} names more than one quantity")
+        if self.fields and self.geometry is None:
+            raise ValueError("a study with fields needs a [geometry]")
+        used = [name for derived in self.derived.values() for name in derived.powers]
+        for name in [*used, *(self.geometry.inputs if self.geometry else ())]:
+            one_of(name, self.inputs, "input")
+        for point in self.published.points.values() if self.published else ():
+            self.design(point.design)
+        return self
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with reading(path):
+            content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            check_format(content["format"])
+            return cls.model_validate(content)
+
+    @property
+    def outputs(self) -> dict[str, Output]:
+        return {**self.scalars, **self.profiles, **self.fields}
+
+    @property
+    def headlines(self) -> list[str]:
+        return [n for n, s in self.scalars.items() if s.headline] or [*self.scalars][:3]
+
+    @property
+    def reference(self) -> dict[str, float]:
+        return {name: spec.reference for name, spec in self.inputs.items()}
+
+    @property
+    def ranges(self) -> Array:
+        """(2, inputs): the lower limits, then the upper."""
+        return np.array([spec.range for spec in self.inputs.values()]).T
+
+    @property
+    def corners(self) -> list[dict[str, float]]:
+        return [
+            dict(zip(self.inputs, row, strict=True)) for row in product(*self.ranges.T.tolist())
+        ]
+
+    @property
+    def shape(self) -> Geometry:
+        """The geometry, for callers that cannot do without one."""
+        if self.geometry is None:
+            raise ExplorerError(f"The study {self.title!r} has no fields.")
+        return self.geometry
+
+    @property
+    def extent(self) -> Window:
+        """The box that holds the fluid of every design."""
+        ends = [dict(zip(self.inputs, row, strict=True)) for row in self.ranges]
+        x, y = (np.hstack(marks) for marks in zip(*map(self.shape.landmarks, ends), strict=True))
+        return float(x.min()), float(x.max()), float(y.min()), float(y.max())
+
+    def design(self, values: Mapping[str, object]) -> dict[str, float]:
+        """Check a design as a user gave it: every input, each a number inside its range."""
+        for name in values:
+            one_of(name, self.inputs, "input")
+        if missing := [name for name in self.inputs if name not in values]:
+            raise ExplorerError(f"The design needs a value for {', '.join(missing)}.")
+        design = {}
+        for name in self.inputs:
+            try:
+                design[name] = float(str(values[name]))
+            except ValueError:
+                raise ExplorerError(f"{name} = {values[name]!r} is not a number.") from None
+        self.check(self.row(design)[None])
+        return design
+
+    def check(self, designs: Array) -> None:
+        """Refuse (designs, inputs) values that are NaN or out of range."""
+        low, high = self.ranges
+        for row, column in np.argwhere(~((designs >= low) & (designs <= high)))[:1]:
+            name, spec = [*self.inputs.items()][column]
+            value = float(designs[row, column])
+            where = f"Design {row + 1}: " if len(designs) > 1 else ""
+            span = f"{low[column]:g} to {high[column]:g} {spec.unit}".strip()
+            fault = "not a number" if math.isnan(value) else f"outside the study's range, {span}"
+            raise ExplorerError(f"{where}{name} = {value} is {fault}.")
+
+    def row(self, design: Design) -> Array:
+        return np.array([design[name] for name in self.inputs])
+
+    def unit_cube(self, designs: Array) -> Array:
+        low, high = self.ranges
+        scaled: Array = (designs - low) / (high - low)
+        return scaled

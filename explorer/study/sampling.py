@@ -1,0 +1,65 @@
+"""The solver's own field at the points of a rectangular grid."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from explorer.study.arrays import Array
+from explorer.study.case import Solution
+from explorer.study.geometry import Window
+
+PAPER_SHAPE = (128, 256)
+# How far outside a triangle a point may lie, as a share of the triangle's size. Stored
+# coordinates are float32, so points on a wall miss the mesh by rounding.
+_SLACK = 0.02
+
+
+class Grid(NamedTuple):
+    """Every pairing of two ascending axes. Values on it have the shape (y, x)."""
+
+    x: Array
+    y: Array
+
+    @classmethod
+    def over(cls, window: Window, shape: tuple[int, int] = PAPER_SHAPE) -> "Grid":
+        """The centres of (rows, columns) equal cells."""
+        x0, x1, y0, y1 = window
+        y, x = ((np.arange(n) + 0.5) / n for n in shape)
+        return cls(x0 + (x1 - x0) * x, y0 + (y1 - y0) * y)
+
+
+def sample(solution: Solution, grid: Grid) -> dict[str, Array]:
+    """Interpolate every field linearly in its triangles; NaN where there is no mesh.
+
+    Each triangle is tested only against the grid points in its bounding box, so the cost is
+    linear in cells plus points and no search tree is built.
+    """
+    cx, cy = solution.points.T[:, solution.triangles.T]  # each (3, cells)
+    area = (cx[1] - cx[0]) * (cy[2] - cy[0]) - (cx[2] - cx[0]) * (cy[1] - cy[0])
+
+    def covered(axis: Array, corners: Array) -> tuple[np.ndarray, np.ndarray]:
+        low, high = corners.min(axis=0), corners.max(axis=0)
+        first = np.searchsorted(axis, low - _SLACK * (high - low))
+        return first, np.searchsorted(axis, high + _SLACK * (high - low), "right") - first
+
+    (column0, columns), (row0, rows) = covered(grid.x, cx), covered(grid.y, cy)
+    counts = np.where(area != 0, columns * rows, 0)
+    cell = np.repeat(np.arange(len(counts)), counts)
+    down, along = np.divmod(np.arange(len(cell)) - (counts.cumsum() - counts)[cell], columns[cell])
+    row, column = row0[cell] + down, column0[cell] + along
+
+    dx, dy = cx[:, cell] - grid.x[column], cy[:, cell] - grid.y[row]
+    weights = (dx[[1, 2, 0]] * dy[[2, 0, 1]] - dx[[2, 0, 1]] * dy[[1, 2, 0]]) / area[cell]
+    depth, point = weights.min(axis=0), row * len(grid.x) + column
+    deepest = np.full(len(grid.x) * len(grid.y), -_SLACK)
+    np.maximum.at(deepest, point, depth)
+    chosen = depth == deepest[point]
+    nodes, weights = solution.triangles[cell[chosen]].T, weights[:, chosen].clip(min=0)
+    weights /= weights.sum(axis=0)
+
+    def interpolate(values: Array) -> Array:
+        flat = np.full(len(deepest), np.nan)
+        flat[point[chosen]] = (weights * values[nodes]).sum(axis=0)
+        return flat.reshape(len(grid.y), len(grid.x))
+
+    return {name: interpolate(values) for name, values in solution.fields.items()}

@@ -1,0 +1,148 @@
+"""A study on disk: `study.toml`, `cases.csv`, and one file of fields a case in `cases/`."""
+
+import json
+import math
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import cast, get_args
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock
+
+from explorer.errors import ExplorerError, one_of, reading
+from explorer.study.arrays import Array
+from explorer.study.case import Case, Solution, Split, Status
+from explorer.study.description import Description
+from explorer.study.files import write_atomically
+from explorer.study.quality import Decision, screen
+
+LABELS = ("case", "split", "status", "reason", "settings")
+
+
+def check_name(name: str, noun: str) -> str:
+    """Names become file names, so they can never point into another folder."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.=+-]{0,99}", name):
+        raise ExplorerError(
+            f"{name!r} cannot name a {noun}: use up to 100 letters, digits and _ . = + -, "
+            "starting with a letter or digit."
+        )
+    return name
+
+
+@dataclass(frozen=True)
+class Study:
+    """A study as it was when first read; open it again to see later changes.
+
+    `folder` holds the description and is never written to, unless it is also `overlay`:
+    the workspace folder that takes added cases and the user's decisions about cases.
+    """
+
+    name: str
+    folder: Path
+    overlay: Path
+
+    @cached_property
+    def description(self) -> Description:
+        return Description.read(self.folder / "study.toml")
+
+    @cached_property
+    def cases(self) -> dict[str, Case]:
+        """Every case by name, whatever its status, after the quality filters."""
+        stored = self._read(self.folder) | self._read(self.overlay)
+        return {c.name: c for c in screen(self.description, [*stored.values()], self._decisions())}
+
+    def case(self, name: str) -> Case:
+        return self.cases[one_of(name, self.cases, "case")]
+
+    def usable(self, *splits: Split) -> list[Case]:
+        return [c for c in self.cases.values() if c.status == "ok" and c.split in splits]
+
+    def designs(self, cases: list[Case]) -> Array:
+        """(cases, inputs)"""
+        rows = [self.description.row(case.design) for case in cases]
+        return np.array(rows).reshape(len(cases), len(self.description.inputs))
+
+    @property
+    def revision(self) -> tuple[int, ...]:
+        """Differs once a case or a decision has been stored."""
+        changing = (self.overlay / name for name in ("cases.csv", "decisions.json"))
+        files = (self.folder / "study.toml", *changing)
+        return tuple(path.stat().st_mtime_ns if path.exists() else 0 for path in files)
+
+    def add_case(self, case: Case, solution: Solution | None = None, log: str = "") -> None:
+        """Store a case in the overlay, whole or not at all. Only a crashed one is replaced."""
+        self._check(case)
+        if case.status != "crashed":
+            found = {*solution.fields, *solution.profiles} if solution else set()
+            if missing := {*self.description.fields, *self.description.profiles} - found:
+                raise ExplorerError(f"Case {case.name} lacks {', '.join(sorted(missing))}.")
+        with self._lock():
+            own = self._read(self.overlay)
+            earlier = (self._read(self.folder) | own).get(case.name)
+            if earlier and earlier.status != "crashed":
+                raise ExplorerError(f"The study {self.name} already has a case {case.name}.")
+            if solution:
+                write_atomically(self.overlay / "cases" / f"{case.name}.npz", solution.to_bytes())
+            if log:
+                write_atomically(self.overlay / "cases" / f"{case.name}.log", log.encode())
+            # The table is written last: a case exists only once its row does.
+            rows = [
+                dict(zip(LABELS, (c.name, c.split, c.status, c.reason, c.settings), strict=True))
+                | c.design
+                | c.scalars
+                for c in (own | {case.name: case}).values()
+            ]
+            numbers = [*self.description.inputs, *self.description.scalars]
+            table = pd.DataFrame(rows, columns=[*LABELS[:3], *numbers, *LABELS[3:]])
+            write_atomically(self.overlay / "cases.csv", table.to_csv(index=False).encode())
+
+    def decide(self, name: str, decision: Decision | None) -> None:
+        """Overrule the quality filters for one case; None hands it back to them."""
+        if self.case(name).status == "crashed":
+            raise ExplorerError(f"Case {name} crashed, so it has no results to keep or exclude.")
+        with self._lock():
+            decisions = {k: v for k, v in (self._decisions() | {name: decision}).items() if v}
+            write_atomically(self.overlay / "decisions.json", json.dumps(decisions).encode())
+
+    def _lock(self) -> FileLock:
+        self.overlay.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.overlay / ".lock")
+
+    def _decisions(self) -> dict[str, Decision]:
+        path = self.overlay / "decisions.json"
+        with reading(path):
+            return dict(json.loads(path.read_bytes())) if path.exists() else {}
+
+    def _check(self, case: Case) -> Case:
+        check_name(case.name, "case")
+        one_of(case.split, get_args(Split), "split")
+        one_of(case.status, ("ok", "crashed"), "status")
+        self.description.design(case.design)
+        for name in self.description.scalars if case.status == "ok" else ():
+            if not math.isfinite(case.scalars.get(name, math.nan)):
+                raise ExplorerError(f"Case {case.name} has no finite value of {name}.")
+        return case
+
+    def _read(self, folder: Path) -> dict[str, Case]:
+        path = folder / "cases.csv"
+        if not path.exists():
+            return {}
+        inputs, scalars = self.description.inputs, self.description.scalars
+        with reading(path):
+            cases = [
+                Case(
+                    name=row["case"],
+                    split=cast(Split, row["split"]),
+                    design={name: float(row[name]) for name in inputs},
+                    scalars={name: float(row[name]) for name in scalars if row[name]},
+                    status=cast(Status, row["status"]),
+                    reason=row["reason"],
+                    settings=row["settings"],
+                    folder=folder / "cases",
+                )
+                for row in pd.read_csv(path, dtype=str, keep_default_na=False).to_dict("records")
+            ]
+            return {case.name: self._check(case) for case in cases}
