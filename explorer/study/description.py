@@ -20,7 +20,7 @@ Source = Literal["RANS", "LES", "DNS", "experiment", "unstated"]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="strings")
 
 
 class Quantity(Section):
@@ -74,6 +74,7 @@ class FlowField(Output):
 class PublishedPoint(Section):
     design: dict[Name, float]
     scalars: dict[Name, float]
+    fitted: bool = False  # the study's solver was calibrated on it, so it is not validation
 
 
 class Published(Section):
@@ -127,12 +128,25 @@ class Description(Section):
         return {**self.scalars, **self.profiles, **self.fields}
 
     @property
+    def essentials(self) -> list[object]:
+        """What a trained model depends on; the rest is presentation."""
+        return [
+            [(name, spec.unit, spec.range) for name, spec in self.inputs.items()],
+            [(name, spec.unit, spec.bounds) for name, spec in self.outputs.items()],
+            self.geometry and self.geometry.model_dump(exclude={"views"}),
+        ]
+
+    @property
     def headlines(self) -> list[str]:
         return [n for n, s in self.scalars.items() if s.headline] or [*self.scalars][:3]
 
     @property
     def reference(self) -> dict[str, float]:
         return {name: spec.reference for name, spec in self.inputs.items()}
+
+    @property
+    def middle(self) -> dict[str, float]:
+        return {name: sum(spec.range) / 2 for name, spec in self.inputs.items()}
 
     @property
     def ranges(self) -> Array:

@@ -1,10 +1,10 @@
-"""The solver's own field at the points of a rectangular grid."""
+"""Interpolation onto rectangular grids: from a solver's own mesh, or from another grid."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from explorer.study.arrays import Array
+from explorer.study.arrays import Array, Indices
 from explorer.study.case import Solution
 from explorer.study.geometry import Window
 
@@ -37,7 +37,7 @@ def sample(solution: Solution, grid: Grid) -> dict[str, Array]:
     cx, cy = solution.points.T[:, solution.triangles.T]  # each (3, cells)
     area = (cx[1] - cx[0]) * (cy[2] - cy[0]) - (cx[2] - cx[0]) * (cy[1] - cy[0])
 
-    def covered(axis: Array, corners: Array) -> tuple[np.ndarray, np.ndarray]:
+    def covered(axis: Array, corners: Array) -> tuple[Indices, Indices]:
         low, high = corners.min(axis=0), corners.max(axis=0)
         first = np.searchsorted(axis, low - _SLACK * (high - low))
         return first, np.searchsorted(axis, high + _SLACK * (high - low), "right") - first
@@ -63,3 +63,24 @@ def sample(solution: Solution, grid: Grid) -> dict[str, Array]:
         return flat.reshape(len(grid.y), len(grid.x))
 
     return {name: interpolate(values) for name, values in solution.fields.items()}
+
+
+def _bracket(nodes: Array, at: Array) -> tuple[Indices, Array]:
+    """The node below each position, and the fraction of the way to the next."""
+    position = np.interp(at, nodes, np.arange(len(nodes)))
+    below = np.minimum(position.astype(np.intp), len(nodes) - 2)
+    return below, (position - below).astype(np.float32)
+
+
+def regrid(values: Array, source: Grid, target: Grid) -> Array:
+    """Bilinear interpolation between two grids, one axis at a time."""
+    (i, s), (j, t) = _bracket(source.x, target.x), _bracket(source.y, target.y)
+    columns = values.take(i, axis=1) * (1 - s) + values.take(i + 1, axis=1) * s
+    return columns[j] * (1 - t[:, None]) + columns[j + 1] * t[:, None]
+
+
+def probe(values: Array, source: Grid, x: Array, y: Array) -> Array:
+    """Bilinear interpolation at scattered points."""
+    (i, s), (j, t) = _bracket(source.x, x), _bracket(source.y, y)
+    below, above = (values[row, i] * (1 - s) + values[row, i + 1] * s for row in (j, j + 1))
+    return below * (1 - t) + above * t

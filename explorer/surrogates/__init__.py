@@ -1,0 +1,1 @@
+"""From cases to models: fitting, cross-validation, scores and storage."""

@@ -1,0 +1,135 @@
+"""A batch of noise-aware Gaussian processes over one set of designs in the unit cube.
+
+Each process has the covariance
+
+    k(x, x') = (1 + r + r²/3) exp(−r) + 1 + η δ(x, x'),    r = √5 |z(x) − z(x')|,
+
+a Matérn 5/2 kernel, a constant and noise. z warps each input and divides it by its length:
+z = log(1 + (eʷ − 1) x) / (w ℓ), which spends resolution near 0 for w > 0 and near 1 for w < 0.
+A process may serve several columns of values, which share ℓ, w and η but not their amplitude.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from explorer.surrogates.bfgs import minimise
+
+_LEAST_NOISE = 1e-10
+_STEPS, _TOLERANCE = 40, 0.02  # the tolerance is in log-likelihood a column
+_CHUNK = 2**17  # covariance entries at a time, to stay in the processor's cache
+
+
+def _features(x: Tensor, hyper: Tensor) -> Tensor:
+    """(designs, inputs) and (batch, 2·inputs + 1) -> (batch, designs, inputs), times √5."""
+    log_length, warp = hyper[:, None, :-1].chunk(2, dim=-1)
+    warp = warp + 2e-6 * (warp.abs() < 1e-6)  # w = 0 is a removable singularity
+    return torch.log1p(torch.expm1(warp) * x) * (5**0.5 * torch.exp(-log_length) / warp)
+
+
+def _noise(hyper: Tensor) -> Tensor:
+    return hyper[:, -1:].exp() + _LEAST_NOISE
+
+
+def _covariance(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+    """The noise-free covariance, and (1 + r) exp(−r), which is −6 dk/d(r²)."""
+    squared = (a * a).sum(-1)[:, :, None] + (b * b).sum(-1)[:, None]
+    squared = squared.baddbmm_(a, b.mT, alpha=-2).clamp_(min=0)
+    r = squared.sqrt()
+    decay = r.neg().exp_()
+    slope = r.add_(1).mul_(decay)
+    return torch.addcmul(slope, squared, decay, value=1 / 3).add_(1), slope
+
+
+def _whitening(z: Tensor, hyper: Tensor) -> tuple[Tensor, Tensor]:
+    """L⁻¹ for the training covariance L Lᵀ (NaN if it has no factor), and the kernel's slope."""
+    covariance, slope = _covariance(z, z)
+    covariance.diagonal(dim1=1, dim2=2).add_(_noise(hyper))
+    factor, failed = torch.linalg.cholesky_ex(covariance)
+    inverse = torch.linalg.solve_triangular(factor, torch.eye(z.shape[1]).to(z), upper=False)
+    inverse[failed > 0] = torch.nan
+    return inverse, slope
+
+
+def negative_log_likelihood(x: Tensor, y: Tensor, hyper: Tensor) -> tuple[Tensor, Tensor]:
+    """Σ over non-zero columns of n/2 log(yᵀK⁻¹y) + ½ log|K|, and its gradient in `hyper`.
+
+    The amplitudes are at their optimum. The gradient in K is written out, because autograd
+    through the factorisation takes three times as long.
+    """
+    hyper = hyper.detach().requires_grad_()
+    with torch.enable_grad():
+        z, noise = _features(x, hyper), _noise(hyper)
+    with torch.no_grad():
+        whitening, slope = _whitening(z, hyper)
+        precision = whitening.mT @ whitening
+        used = y.any(dim=1)
+        columns = used.sum(1).to(y)
+        white = whitening @ y
+        misfit = torch.where(used, white.square().sum(1), 1)
+        value = len(x) / 2 * misfit.log().sum(1)
+        value -= columns * whitening.diagonal(dim1=1, dim2=2).log().sum(1)
+        alpha = whitening.mT @ white * (len(x) / misfit).sqrt()[:, None]
+        by_k = precision.mul_(columns[:, None, None]).baddbmm_(
+            alpha, alpha.mT, beta=0.5, alpha=-0.5
+        )
+        by_noise = by_k.diagonal(dim1=1, dim2=2).sum(1, keepdim=True)
+        pull = by_k.mul_(slope)
+        by_z = 2 / 3 * (pull @ z - pull.sum(2, keepdim=True) * z)
+    return value, torch.autograd.grad([z, noise], hyper, [by_z, by_noise])[0]
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianProcesses:
+    x: Tensor  # (designs, inputs)
+    y: Tensor  # (batch, designs, columns), centred; a column of zeros is padding
+    hyper: Tensor  # (batch, 2·inputs + 1): log ℓ, w, log η
+
+    @classmethod
+    def fit(cls, x: Tensor, y: Tensor) -> Self:
+        """Maximise each marginal likelihood, under weak normal priors on the hyperparameters."""
+        inputs = x.shape[1]
+        centre = x.new_tensor([0.5] * inputs + [0.0] * inputs + [-10.0])
+        width = x.new_tensor([1.5] * inputs + [1.5] * inputs + [5.0])
+        start = x.new_tensor([0.5] * inputs + [0.0] * inputs + [-6.0]).repeat(len(y), 1)
+        columns = y.any(dim=1).sum(1).clamp(min=1)
+        size = max(1, _CHUNK // len(x) ** 2) if x.is_cpu else len(y)
+
+        def objective(hyper: Tensor, which: Tensor) -> tuple[Tensor, Tensor]:
+            parts = zip(hyper.split(size), which.split(size), strict=True)
+            results = [negative_log_likelihood(x, y[rows], h) for h, rows in parts]
+            value, slope = (torch.cat(part) for part in zip(*results, strict=True))
+            offset, count = (hyper - centre) / width, columns[which]
+            return (value + offset.square().sum(1) / 2) / count, (slope + offset / width) / count[
+                :, None
+            ]
+
+        return cls(x, y, minimise(objective, start, _STEPS, _TOLERANCE) if len(y) else start)
+
+    @cached_property
+    def _conditioned(self) -> tuple[Tensor, Tensor, Tensor]:
+        z = _features(self.x, self.hyper)
+        whitening = _whitening(z, self.hyper)[0]
+        return z, whitening.mT.contiguous(), whitening @ self.y
+
+    @cached_property
+    def amplitude(self) -> Tensor:
+        """(batch, columns): the factor on k for each column."""
+        return self._conditioned[2].square().mean(1)
+
+    def predict(self, x: Tensor, which: list[int] | slice = slice(None)) -> tuple[Tensor, Tensor]:
+        """The mean (which, designs, columns), and the variance of a new run (which, designs).
+
+        The variance is for unit amplitude, and includes the noise.
+        """
+        z, whitening, white = (t[which] for t in self._conditioned)
+        hyper = self.hyper[which]
+        means, variances = [], []
+        for part in x.split(max(1, _CHUNK // max(1, z.shape[0] * z.shape[1]))):
+            seen = _covariance(_features(part, hyper), z)[0] @ whitening
+            means.append(seen @ white)
+            variances.append((2 - seen.square_().sum(2)).clamp_(min=0))
+        return torch.cat(means, 1), torch.cat(variances, 1) + _noise(hyper)

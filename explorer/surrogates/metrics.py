@@ -1,0 +1,98 @@
+"""Errors against the solver's own results, in per cent.
+
+E_r and E_n are equations 11, 16 and 17 of Zapata Usandivaras et al. (2022); AARD and RRMSE
+are equations 7 and 8 of Zhang et al. (2025).
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel
+
+from explorer.study.arrays import Array
+from explorer.surrogates.contract import Z_95, Estimate
+
+LEVEL = 0.95
+NEAR_ZERO = 0.01  # of the output's mean magnitude in training: below it, no relative error
+
+
+class Scale(NamedTuple):
+    """An output over the training cases."""
+
+    mean: float  # μ of equation 14
+    magnitude: float  # the mean of its absolute value
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, values: Sequence[Array]) -> "Scale":
+        pooled = np.concatenate(values).astype(float)
+        return cls(pooled.mean(), np.abs(pooled).mean(), pooled.min(), pooled.max())
+
+
+class Comparison(NamedTuple):
+    """One output of one case: a value for a scalar, one a fluid cell for a field."""
+
+    truth: Array
+    estimate: Estimate
+
+    @property
+    def error(self) -> Array:
+        return self.estimate.mean - self.truth
+
+    @property
+    def z_scores(self) -> Array:
+        """Errors in standard deviations. What is exact has none, even without a band."""
+        miss = np.abs(self.error) - 1e-12 * np.abs(self.truth)
+        return miss.clip(min=0) / np.maximum(self.estimate.std, 1e-30)
+
+
+class Score(BaseModel):
+    E_r: float | None  # mean of |error| / |truth| over all cells; None if it is nowhere defined
+    E_n: float | None  # mean of |error| / |μ|
+    AARD: float | None  # as E_r, but a mean of each case's mean
+    RRMSE: float | None  # root mean square error / largest |truth|; for a field, case by case
+    coverage: float  # share of the values inside the 95 % band, 0..1
+    band: float | None  # its mean half-width / |μ|
+    near_zero: float  # share of the values left out of E_r and AARD, 0..1
+
+
+def relative_error(error: Array, truth: Array, scale: Scale) -> Array:
+    """error / |truth| in per cent, and NaN where the truth is too near zero for that."""
+    size = np.abs(truth)
+    return 100 * error / np.where(size > NEAR_ZERO * scale.magnitude, size, np.nan)
+
+
+def score(cases: Sequence[Comparison], scale: Scale) -> Score:
+    def percent(part: float, whole: float) -> float | None:
+        return 100 * float(part) / abs(float(whole)) if whole else None
+
+    def mean(values: Sequence[float | None]) -> float | None:
+        known = [value for value in values if value is not None]
+        return sum(known) / len(known) if known else None
+
+    pooled = Comparison(
+        np.concatenate([case.truth for case in cases]),
+        Estimate(*map(np.concatenate, zip(*(case.estimate for case in cases), strict=True))),
+    )
+    relative = [np.abs(relative_error(case.error, case.truth, scale)) for case in cases]
+    defined = [values[np.isfinite(values)] for values in relative]
+    count = sum(map(len, defined))
+    groups = cases if len(pooled.truth) > len(cases) else [pooled]
+    return Score(
+        E_r=float(sum(values.sum() for values in defined)) / count if count else None,
+        E_n=percent(np.abs(pooled.error).mean(), scale.mean),
+        AARD=mean([float(values.mean()) for values in defined if len(values)]),
+        RRMSE=mean([percent(np.sqrt(np.mean(g.error**2)), np.abs(g.truth).max()) for g in groups]),
+        coverage=float(np.mean(pooled.z_scores <= Z_95)),
+        band=percent(pooled.estimate.band.mean(), scale.mean),
+        near_zero=1 - count / len(pooled.truth),
+    )
+
+
+def band_factor(z_scores: Array) -> float:
+    """The factor on std with which the band holds 95 % of new values: a conformal quantile."""
+    rank = min(len(z_scores), math.ceil(LEVEL * (len(z_scores) + 1))) - 1
+    return float(np.partition(z_scores, rank)[rank]) / Z_95

@@ -1,0 +1,158 @@
+"""The default surrogate: align the fields, compress them by POD, regress by Gaussian processes.
+
+The idea is that of MMGP (Casenave, Staber and Roynard, NeurIPS 2023).
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from explorer.study.alignment import Alignment
+from explorer.study.arrays import Array
+from explorer.study.description import Description
+from explorer.study.geometry import Design
+from explorer.study.sampling import Grid
+from explorer.surrogates.contract import Estimate
+from explorer.surrogates.dataset import Dataset
+from explorer.surrogates.device import device
+from explorer.surrogates.gp import GaussianProcesses
+from explorer.surrogates.pod import pod
+
+# Modes of similar rank are similarly smooth, so each group shares one process. That
+# cross-validates as well as one process a mode, in a fifth of the time.
+GROUP_EDGES = (0, 2, 6, 16, 32)
+_RESOLUTION = 1e-5  # of a field's largest value: no band is narrower
+
+
+class PodGp:
+    def __init__(self, description: Description, tensors: dict[str, Tensor]) -> None:
+        self.description = description
+        self.tensors = t = {name: tensor.to(device()) for name, tensor in tensors.items()}
+        self._scalar_gps = GaussianProcesses(t["x"], t["scalars.y"], t["scalars.hyper"])
+        self._mode_gps = GaussianProcesses(t["x"], t["modes.y"], t["modes.hyper"])
+        self._groups = [*pairwise(t["group_edges"].tolist())]
+        self._reduced = [*description.profiles, *description.fields]
+        self._bases: dict[str, tuple[Tensor, Tensor]] = {}
+
+    @classmethod
+    def fit(cls, data: Dataset) -> Self:
+        description = data.description
+
+        def tensor(values: Array) -> Tensor:
+            return torch.as_tensor(values, device=device()).double()
+
+        x, values = tensor(description.unit_cube(data.designs)), tensor(data.scalars)
+        # Positive quantities are regressed in their logarithm, which keeps them positive.
+        lower = values.new_tensor([spec.bounds[0] for spec in description.scalars.values()])
+        logarithmic = (lower >= 0) & (values > 0).all(0)
+        values = torch.where(logarithmic, values.log(), values)
+        centre = torch.where((values == values[0]).all(0), values[0], values.mean(0))
+        scalar_gps = GaussianProcesses.fit(x, (values - centre).T[..., None])
+        tensors = {
+            "x": x,
+            "group_edges": torch.tensor(GROUP_EDGES),
+            "scalars.logarithmic": logarithmic,
+            "scalars.centre": centre,
+            "scalars.y": scalar_gps.y,
+            "scalars.hyper": scalar_gps.hyper,
+        }
+
+        weights = {name: np.gradient(stations) for name, stations in data.stations.items()}
+        if description.fields:
+            alignment = Alignment.of(description)
+            weights |= dict.fromkeys(description.fields, alignment.areas(description.middle))
+            tensors["cells_x"] = torch.tensor(alignment.cells_x)
+            tensors["cells_y"] = torch.tensor(alignment.cells_y)
+        groups = [*pairwise(GROUP_EDGES)]
+        y = x.new_zeros(len(data.snapshots), len(groups), len(x), max(b - a for a, b in groups))
+        for index, (name, snapshots) in enumerate(data.snapshots.items()):
+            basis = pod(tensor(snapshots), tensor(weights[name]), GROUP_EDGES[-1])
+            for group, (first, last) in enumerate(groups):
+                columns = basis.coefficients[:, first:last]
+                y[index, group, :, : columns.shape[1]] = columns
+            unresolved = basis.truncation.square() + (_RESOLUTION * basis.mean.abs().max()) ** 2
+            if name in description.fields:
+                unresolved += _interpolation_error(basis.mean, alignment).square()
+            else:
+                tensors[f"x.{name}"] = tensor(data.stations[name])
+            tensors[f"mean.{name}"] = basis.mean.float()
+            tensors[f"shapes.{name}"] = basis.modes.half()
+            tensors[f"unresolved.{name}"] = unresolved.float()
+        mode_gps = GaussianProcesses.fit(x, y.flatten(0, 1))
+        return cls(description, tensors | {"modes.y": mode_gps.y, "modes.hyper": mode_gps.hyper})
+
+    @property
+    def settings(self) -> dict[str, object]:
+        modes = {name: len(self.tensors[f"shapes.{name}"]) for name in self._reduced}
+        return {"kernel": "Matérn 5/2 on warped inputs", "modes": modes}
+
+    def scalars(self, designs: Array, names: Sequence[str]) -> dict[str, Estimate]:
+        which = [[*self.description.scalars].index(name) for name in names]
+        mean, variance = self._scalar_gps.predict(self._unit(designs), which)
+        mean = mean[..., 0] + self.tensors["scalars.centre"][which, None]
+        std = (variance * self._scalar_gps.amplitude[which]).sqrt()
+        logarithmic = self.tensors["scalars.logarithmic"][which, None]
+        mean = torch.where(logarithmic, mean.exp(), mean)
+        std = torch.where(logarithmic, mean * std, std)
+        return dict(zip(names, map(Estimate, mean.cpu().numpy(), std.cpu().numpy()), strict=True))
+
+    def profile(self, design: Design, name: str) -> tuple[Array, Estimate]:
+        return self.tensors[f"x.{name}"].cpu().numpy(), self._expand(design, [name])[name]
+
+    def fields(self, design: Design, names: Sequence[str]) -> tuple[Grid, dict[str, Estimate]]:
+        spread = self._alignment.spread
+        return self._alignment.grid(design), {
+            name: Estimate(mean.take(spread), std.take(spread))
+            for name, (mean, std) in self._expand(design, names).items()
+        }
+
+    def _unit(self, designs: Array) -> Tensor:
+        return torch.as_tensor(self.description.unit_cube(designs)).to(self.tensors["x"])
+
+    @cached_property
+    def _alignment(self) -> Alignment:
+        cells = (tuple(self.tensors[name].tolist()) for name in ("cells_x", "cells_y"))
+        return Alignment(self.description.shape, *cells)
+
+    def _by_mode(self, padded: Tensor, name: str) -> list[Tensor]:
+        """One output's part of a (processes, columns) table: each group's real columns."""
+        start = self._reduced.index(name) * len(self._groups)
+        rank = len(self.tensors[f"shapes.{name}"])
+        return [
+            padded[start + group, : max(0, min(last, rank) - first)].float()
+            for group, (first, last) in enumerate(self._groups)
+        ]
+
+    def _basis(self, name: str) -> tuple[Tensor, Tensor]:
+        """The modes, and for each group the variance at each node for a unit of its own."""
+        if name not in self._bases:
+            modes = self.tensors[f"shapes.{name}"].float()
+            amplitudes = torch.block_diag(*self._by_mode(self._mode_gps.amplitude, name))
+            self._bases[name] = modes, amplitudes @ modes.square()
+        return self._bases[name]
+
+    def _expand(self, design: Design, names: Sequence[str]) -> dict[str, Estimate]:
+        mean, variance = self._mode_gps.predict(self._unit(self.description.row(design)[None]))
+        variance = variance.float().view(len(self._reduced), -1)
+        estimates = {}
+        for name in names:
+            modes, spreads = self._basis(name)
+            values = torch.cat(self._by_mode(mean[:, 0], name)) @ modes
+            values += self.tensors[f"mean.{name}"]
+            spread = variance[self._reduced.index(name)] @ spreads
+            spread += self.tensors[f"unresolved.{name}"]
+            estimates[name] = Estimate(values.cpu().numpy(), spread.sqrt_().cpu().numpy())
+        return estimates
+
+
+def _interpolation_error(field: Tensor, alignment: Alignment) -> Tensor:
+    """Between nodes, linear interpolation misses by a twelfth of the second difference."""
+    full = field[torch.as_tensor(alignment.spread)]
+    bends = pad(full.diff(2, dim=1).abs(), (1, 1)) + pad(full.diff(2, dim=0).abs(), (0, 0, 1, 1))
+    return bends[torch.as_tensor(alignment.fluid)] / 12

@@ -1,0 +1,99 @@
+"""Models on disk: `models/<study>/<model>/` with `model.json` and `weights.safetensors`."""
+
+import hashlib
+import json
+import logging
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+
+from explorer.errors import ExplorerError, one_of, reading
+from explorer.study.files import check_format, write_atomically
+from explorer.study.store import Study
+from explorer.study.workspace import SHIPPED, Workspace
+from explorer.surrogates.model import DEFAULT_KIND, Card, Model
+from explorer.surrogates.weights import from_bytes, to_bytes
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """The models of one study: those shipped with it, and the user's."""
+
+    workspace: Workspace
+    study: Study
+
+    @property
+    def _own(self) -> Path:
+        return self.workspace.root / "models" / self.study.name
+
+    def _folders(self) -> dict[str, Path]:
+        is_shipped = self.study.folder != self.study.overlay
+        parents = [SHIPPED / "models" / self.study.name] * is_shipped + [self._own]
+        return {p.parent.name: p.parent for parent in parents for p in parent.glob("*/model.json")}
+
+    def cards(self) -> dict[str, Card]:
+        """Each model's record by name, newest first. One that cannot be read is reported."""
+        found = {}
+        for name, folder in self._folders().items():
+            try:
+                found[name] = _read_card(folder, _stamp(folder))
+            except ExplorerError as error:
+                logging.getLogger(__name__).warning("%s", error)
+        return dict(sorted(found.items(), key=lambda item: item[1].created, reverse=True))
+
+    def load(self, name: str | None = None) -> Model:
+        """A model by name. A kind means its newest model; None, the default kind's."""
+        folders, name = self._folders(), name or DEFAULT_KIND
+        if name not in folders:
+            newest = {card.kind: model for model, card in reversed(self.cards().items())}
+            if not newest:
+                raise ExplorerError(
+                    f"The study {self.study.name} has no model yet. Train one on the Train page, "
+                    f"or with `injector-explorer train {self.study.name}`."
+                )
+            name = newest[one_of(name, [*newest, *folders], "model")]
+        model = _read_model(folders[name], _stamp(folders[name]))
+        # Labels and notes follow the study, as long as it still means what the model learnt.
+        current = self.study.description
+        same = current.essentials == model.description.essentials
+        return replace(model, description=current) if same else model
+
+    def publish(self, model: Model) -> Model:
+        """Store a model under a name that is free. It appears whole, or not at all."""
+        for attempt in count(1):
+            folder = self._own / (model.name if attempt == 1 else f"{model.name}-{attempt}")
+            try:
+                folder.mkdir(parents=True)
+                break
+            except FileExistsError:
+                continue
+        write_atomically(folder / "weights.safetensors", to_bytes(model.surrogate))
+        # The card is written last: a folder without one is not a model.
+        card = model.card.model_dump_json(indent=1)
+        write_atomically(folder / "model.json", card.encode())
+        return replace(model, name=folder.name)
+
+
+def _stamp(folder: Path) -> int:
+    return (folder / "model.json").stat().st_mtime_ns
+
+
+@lru_cache(maxsize=256)
+def _read_card(folder: Path, stamp: int) -> Card:
+    path = folder / "model.json"
+    with reading(path):
+        content = json.loads(path.read_bytes())
+        check_format(content["format"])
+        return Card.model_validate(content)
+
+
+@lru_cache(maxsize=8)
+def _read_model(folder: Path, stamp: int) -> Model:
+    card, path = _read_card(folder, stamp), folder / "weights.safetensors"
+    with reading(path):
+        content = path.read_bytes()
+        if hashlib.sha256(content).hexdigest() != card.weights_sha256:
+            raise ExplorerError("it is damaged: its checksum is not the one in model.json.")
+        surrogate = from_bytes(card.kind, card.description, content)
+    return Model(card.description, surrogate, card.calibration, name=folder.name, card=card)
