@@ -1,0 +1,41 @@
+"""Scalars along and across inputs, with the other inputs held at a design."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from explorer.study.arrays import Array
+from explorer.study.geometry import Design
+from explorer.surrogates.contract import Estimate
+from explorer.surrogates.predictor import Predictor
+
+POINTS = 41
+
+
+def along_each(
+    model: Predictor, design: Design, names: Sequence[str]
+) -> tuple[Array, dict[str, Estimate]]:
+    """Sweep each input over its range. Positions and estimates are (inputs, POINTS)."""
+    description = model.description
+    low, high = description.ranges
+    positions = np.linspace(low, high, POINTS).T
+    swept = np.eye(len(positions), dtype=bool)[:, None]
+    designs = np.where(swept, positions[..., None], description.row(design))
+    found = model.scalars(designs.reshape(-1, len(positions)), names)
+    return positions, {n: _shaped(estimate, positions.shape) for n, estimate in found.items()}
+
+
+def across(
+    model: Predictor, design: Design, name: str, x: tuple[str, Array], y: tuple[str, Array]
+) -> Estimate:
+    """One scalar, (y, x), at every pairing of two inputs' values."""
+    inputs = [*model.description.inputs]
+    designs = np.tile(model.description.row(design), (len(y[1]), len(x[1]), 1))
+    designs[..., inputs.index(x[0])] = x[1]
+    designs[..., inputs.index(y[0])] = y[1][:, None]
+    found = model.scalars(designs.reshape(-1, len(inputs)), [name])
+    return _shaped(found[name], designs.shape[:2])
+
+
+def _shaped(estimate: Estimate, shape: tuple[int, ...]) -> Estimate:
+    return Estimate(*(values.reshape(shape) for values in estimate))

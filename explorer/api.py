@@ -1,0 +1,140 @@
+"""The Python interface. The commands are thin layers over these functions."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.errors import ExplorerError, one_of
+from explorer.study.arrays import Array
+from explorer.study.store import Study
+from explorer.study.workspace import Workspace
+from explorer.surrogates import training, validation
+from explorer.surrogates.device import one_thread
+from explorer.surrogates.model import DEFAULT_KIND, Model
+from explorer.surrogates.storage import Shelf
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+__all__ = [
+    "ExplorerError",
+    "evaluate",
+    "load_model",
+    "open_study",
+    "plot_field",
+    "predict",
+    "train",
+]
+
+Folder = Path | str | None
+Table = pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, float]]
+MOST_ROWS = 20_000_000
+
+
+def _shelf(study: str, workspace: Folder) -> Shelf:
+    place = Workspace.at(workspace)
+    return Shelf(place, place.study(study))
+
+
+def open_study(study: str, *, workspace: Folder = None) -> Study:
+    """A study's `description` and `cases`."""
+    return Workspace.at(workspace).study(study)
+
+
+def load_model(study: str, name: str | None = None, *, workspace: Folder = None) -> Model:
+    """A model by name. A kind means its newest model; None, the newest `pod-gp`."""
+    return _shelf(study, workspace).load(name)
+
+
+def train(
+    study: str,
+    kind: str = DEFAULT_KIND,
+    *,
+    seed: int = 0,
+    workspace: Folder = None,
+    progress: training.Progress = lambda fraction, message: None,
+) -> Model:
+    """Train and cross-validate a model, and store it in the workspace."""
+    shelf = _shelf(study, workspace)
+    return shelf.publish(training.train(shelf.study, kind, seed, progress))
+
+
+def evaluate(study: str, model: str | None = None, *, workspace: Folder = None) -> dict[str, Any]:
+    """Scores on the test cases, of one model or of all; what `evaluate --json` prints."""
+    shelf = _shelf(study, workspace)
+    cases = shelf.study.usable("test")
+    if not cases:
+        raise ExplorerError(f"The study {study} has no usable test cases.")
+    scores = {}
+    for name in [model] if model else [*shelf.cards()] or [DEFAULT_KIND]:
+        with one_thread():
+            found = validation.evaluate(shelf.workspace, shelf.load(name), cases)
+        scores[name] = {output: score.model_dump() for output, score in found.outputs.items()}
+    return {"n_train": len(shelf.study.usable("train")), "n_test": len(cases), "models": scores}
+
+
+def _numbers(table: Table, names: Sequence[str], noun: str) -> Array:
+    """(rows, names) from a data frame, a mapping of numbers or columns, or a list of rows."""
+    try:
+        if isinstance(table, Mapping):
+            columns = np.broadcast_arrays(*map(np.atleast_1d, table.values()))
+            table = dict(zip(table, columns, strict=True))
+        frame = pd.DataFrame(table)
+        for name in frame.columns:
+            one_of(name, names, noun)
+        if missing := [name for name in names if name not in frame.columns]:
+            raise ExplorerError(f"A value for {', '.join(missing)} is missing.")
+        return frame[list(names)].to_numpy(dtype=float)
+    except ExplorerError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise ExplorerError(f"Each {noun} must be a number or a column of them: {error}") from None
+
+
+def predict(model: Model, designs: Table, at: Table | None = None) -> pd.DataFrame:
+    """One row a design: its inputs, then NAME and NAME_std for each scalar.
+
+    With points `at` (columns x and y), one row for each design and point, with the fields
+    instead. They are NaN outside the fluid.
+    """
+    inputs = [*model.description.inputs]
+    rows = _numbers(designs, inputs, "input")
+    model.description.check(rows)
+    with one_thread():
+        if at is None:
+            columns = dict(zip(inputs, rows.T, strict=True))
+            for name, (mean, std) in model.scalars(rows).items():
+                columns |= {name: mean, f"{name}_std": std}
+            return pd.DataFrame(columns)
+        x, y = _numbers(at, ("x", "y"), "coordinate").T
+        if not np.isfinite([x, y]).all():
+            raise ExplorerError("Every point needs a finite x and y.")
+        if len(rows) * len(x) > MOST_ROWS:
+            raise ExplorerError(
+                f"{len(rows):,} designs at {len(x):,} points is past the limit of {MOST_ROWS:,} rows."
+            )
+        names = [name + suffix for name in model.description.fields for suffix in ("", "_std")]
+        values = np.empty((len(names), len(rows), len(x)), np.float32)
+        for index, row in enumerate(rows):
+            flow = model.flow(dict(zip(inputs, row, strict=True)))
+            values[:, index] = [part for name in flow.fields for part in flow.at(name, x, y)]
+    return pd.DataFrame(
+        dict(zip(inputs, rows.repeat(len(x), axis=0).T, strict=True))
+        | {"x": np.tile(x, len(rows)), "y": np.tile(y, len(rows))}
+        | {name: column.ravel() for name, column in zip(names, values, strict=True)}
+    )
+
+
+def plot_field(
+    model: Model, design: Mapping[str, float], field: str, lower: str | None = None
+) -> "Figure":
+    """The Explore page's map with its caption. `T:band` shows the uncertainty of T."""
+    from plotly.graph_objects import Figure
+
+    from explorer.figures import export, labels, maps
+
+    figure = maps.predicted_map(model, design, [field, lower] if lower else [field])
+    return Figure(export.captioned(figure, labels.provenance(model)))

@@ -1,0 +1,25 @@
+"""The `injector-explorer` command. Each command imports what it needs, so help comes at once."""
+
+import sys
+
+import typer
+
+from explorer.cli.models import evaluate, predict, train
+from explorer.cli.serve import serve
+from explorer.errors import ExplorerError
+
+app = typer.Typer(
+    help="CFD surrogates that answer at once and say how far to trust them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (serve, predict, train, evaluate):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="injector-explorer")
+    except (ExplorerError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,123 @@
+"""`predict`, `train` and `evaluate`."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from explorer.cli.options import (
+    JsonOption,
+    ModelOption,
+    SetOption,
+    StudyArgument,
+    WorkspaceOption,
+    parse_design,
+    progress_bar,
+)
+from explorer.errors import ExplorerError
+
+
+def predict(
+    study: StudyArgument,
+    settings: SetOption = None,
+    designs: Annotated[Path | None, typer.Option(help="CSV with one design a row.")] = None,
+    at: Annotated[Path | None, typer.Option(help="CSV of points x, y: predict fields.")] = None,
+    out: Annotated[Path | None, typer.Option(help="CSV to write. Default: print it.")] = None,
+    model: ModelOption = None,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Predict the scalars of one design or many, or the fields at points."""
+    from explorer.study.files import write_atomically
+    from explorer.study.tables import read_columns, read_designs, to_csv
+    from explorer.study.workspace import Workspace
+
+    if bool(settings) == bool(designs):
+        raise ExplorerError("Give one design with --set NAME=VALUE, or a table with --designs.")
+    if as_json and (designs or at or out):
+        raise ExplorerError("--json prints one design's scalars: drop --designs, --at and --out.")
+    if out and out.resolve() in [path.resolve() for path in (designs, at) if path]:
+        raise ExplorerError(f"--out would overwrite the input {out}. Choose another file.")
+    description = Workspace.at(workspace).study(study).description
+    rows = (
+        read_designs(designs, description) if designs else parse_design(description, settings or [])
+    )
+    points = read_columns(at, dict.fromkeys("xy", description.length_unit)) if at else None
+
+    from explorer import api  # only now, so that bad input is refused before torch loads
+    from explorer.figures import labels
+    from explorer.surrogates.contract import Z_95
+
+    chosen = api.load_model(study, model, workspace=workspace)
+    table = api.predict(chosen, rows, points)
+    if out:
+        write_atomically(out, to_csv(table).encode())
+        typer.echo(f"Wrote {len(table):,} rows to {out}. {labels.provenance(chosen)}.", err=True)
+    elif designs or at:
+        typer.echo(to_csv(table), nl=False)
+    else:
+        row, scalars = table.iloc[0], chosen.description.scalars
+        found = {name: {"mean": row[name], "std": row[f"{name}_std"]} for name in scalars}
+        if as_json:
+            typer.echo(json.dumps(found))
+            return
+        lines = Table("scalar", "value", "95 % band", "unit", "note", box=None)
+        for name, spec in scalars.items():
+            digits = labels.decimals_for(chosen.card.typical_band(name))
+            mean, band = found[name]["mean"], Z_95 * found[name]["std"]
+            lines.add_row(name, f"{mean:.{digits}f}", f"± {band:.{digits}f}", spec.unit, spec.note)
+        _print(lines, f"{labels.provenance(chosen)}. The band is the error against that source.")
+
+
+def train(
+    study: StudyArgument,
+    model: Annotated[str, typer.Option(metavar="KIND", help="The kind of model.")] = "pod-gp",
+    seed: Annotated[int, typer.Option(help="Sets the cross-validation folds.")] = 0,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Train and cross-validate a model, and store it in the workspace."""
+    from explorer import api
+    from explorer.figures import labels
+
+    with progress_bar() as progress:
+        trained = api.train(study, model, seed=seed, workspace=workspace, progress=progress)
+    heading = f"{labels.provenance(trained)}, in {trained.card.seconds:.1f} s. Cross-validation:"
+    _print(heading, _score_table(trained.card.cross_validation.model_dump()["outputs"]))
+
+
+def evaluate(
+    study: StudyArgument,
+    model: ModelOption = None,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Score one model, or all, on the study's test cases."""
+    from explorer import api
+
+    found = api.evaluate(study, model, workspace=workspace)
+    if as_json:
+        typer.echo(json.dumps(found))
+        return
+    source = api.open_study(study, workspace=workspace).description.source
+    for name, scores in found["models"].items():
+        _print(f"{name} on {found['n_test']} test cases, source: {source}", _score_table(scores))
+
+
+def _score_table(scores: Mapping[str, Mapping[str, Any]]) -> Table:
+    from explorer.figures.labels import SCORE_HEADINGS, score_cells
+
+    table = Table("output", *SCORE_HEADINGS, box=None)
+    for name, score in scores.items():
+        table.add_row(name, *score_cells(score))
+    return table
+
+
+def _print(*parts: str | Table) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.width = max(console.width, 110) if not console.is_terminal else console.width
+    for part in parts:
+        console.print(part, soft_wrap=isinstance(part, str))

@@ -1,0 +1,1 @@
+"""Plotly figures as plain dictionaries, which are built many times faster than `go.Figure`."""

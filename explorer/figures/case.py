@@ -1,0 +1,185 @@
+"""One case against its prediction: maps, error maps and line cuts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from explorer.figures import labels, maps, style
+from explorer.figures.maps import Layer, Levels
+from explorer.figures.style import Colouring, Figure, Trace
+from explorer.study.arrays import Array
+from explorer.study.case import Case
+from explorer.study.description import Quantity
+from explorer.study.geometry import Window
+from explorer.study.sampling import Grid
+from explorer.surrogates.contract import Estimate
+from explorer.surrogates.metrics import NEAR_ZERO, relative_error
+from explorer.surrogates.model import Model
+from explorer.surrogates.predictor import Flow, Predictor
+from explorer.surrogates.scoring import true_fields
+
+_CUT_POINTS = 400
+
+
+@dataclass(frozen=True)
+class CaseFigures:
+    model: Model
+    predictor: Predictor  # the model, or a fold of it: one that has not seen the case
+    case: Case
+
+    @property
+    def prediction(self) -> str:
+        return "Prediction" if self.predictor is self.model else "Left-out prediction"
+
+    @property
+    def source(self) -> str:
+        source = self.model.description.source
+        return "CFD" if source == "unstated" else source
+
+    def title(self, what: str) -> str:
+        return f"{what}: {self.case.split} case {labels.literal(self.case.name)}"
+
+    def curves(
+        self, what: str, x: Array, estimate: Estimate, truth: tuple[Array, Array], *of: Quantity
+    ) -> Figure:
+        data = [
+            *style.banded(x, estimate, f"{self.prediction}, 95 % band", of),
+            style.line(*truth, style.INK, self.source, of, dash="dot"),
+        ]
+        return style.figure(
+            self.title(what),
+            data,
+            [labels.design_point(self.model.description, self.case.design), *labels.notes(of)],
+            xaxis=style.axis(labels.axis_title(of[0])),
+            yaxis=style.axis(labels.axis_title(of[1])),
+        )
+
+    def profile(self, name: str) -> Figure:
+        description = self.model.description
+        spec, along = description.profiles[name], labels.coordinates(description)[0]
+        x, estimate = self.predictor.profile(self.case.design, name)
+        truth = self.case.solution().profiles[name]
+        return self.curves(labels.literal(spec.label), x, estimate, truth, along, spec)
+
+
+@dataclass(frozen=True)
+class FieldFigures(CaseFigures):
+    name: str
+    levels: Levels
+    window: Window
+
+    @cached_property
+    def _flow(self) -> Flow:
+        return self.predictor.flow(self.case.design)
+
+    @cached_property
+    def _raster(self) -> Grid:
+        return maps.raster(self.model.description, self.window)
+
+    @cached_property
+    def _truth(self) -> dict[str, Array]:
+        return true_fields(self.model.description, self.case, self._raster)
+
+    @cached_property
+    def _error(self) -> Array:
+        return self._predicted(self._raster) - self._truth[self.name]
+
+    def _predicted(self, grid: Grid) -> Array:
+        return self._flow.on(grid, self._flow.fields[self.name].mean)
+
+    def _computed(self, grid: Grid) -> Array:
+        return true_fields(self.model.description, self.case, grid)[self.name]
+
+    def _lines(self, colours: Sequence[str], predicted: bool, computed: bool) -> list[Trace]:
+        """The prediction's are dashed and the solver's dotted, as in the injector paper."""
+        description, flow = self.model.description, self._flow
+        sets = [(flow.grid, flow.masked, "dash", ", predicted")] * predicted
+        sets += [(self._raster, self._truth.__getitem__, "dot", f", {self.source}")] * computed
+        return [
+            trace
+            for grid, values, dash, suffix in sets
+            for trace in maps.iso_lines(
+                description, self.levels, grid, values, colours, dash, suffix
+            )
+        ]
+
+    def _map(self, what: str, layers: list[Layer], lines: list[Trace], note: str = "") -> Figure:
+        description = self.model.description
+        spec = description.fields[self.name]
+        title = self.title(f"{labels.literal(spec.label)}. {what}")
+        notes = [*labels.notes([spec]), note]
+        return maps.field_map(
+            description, self.case.design, self.window, title, layers, lines, notes
+        )
+
+    def _layer(self, predicted: bool) -> Layer:
+        colouring = maps.field_colouring(self.model, self.name)
+        who = self.prediction if predicted else self.source
+        named = colouring._replace(column=f"{who} {colouring.column}")
+        return Layer(self._predicted if predicted else self._computed, named)
+
+    def predicted(self) -> Figure:
+        lines = self._lines(maps.ON_FIELDS, True, False)
+        return self._map(self.prediction, [self._layer(True)], lines)
+
+    def computed(self) -> Figure:
+        return self._map(
+            self.source, [self._layer(False)], self._lines(maps.ON_FIELDS, False, True)
+        )
+
+    @property
+    def split_title(self) -> str:
+        return f"{self.prediction} above the axis, {self.source} below"
+
+    def split(self) -> Figure:
+        lines = self._lines(maps.ON_FIELDS, True, True)
+        for trace in lines:
+            side = 1 if trace["line"]["dash"] == "dash" else -1
+            trace["y"] = np.where(side * trace["y"] >= 0, trace["y"], np.nan)
+        return self._map(self.split_title, [self._layer(True), self._layer(False)], lines)
+
+    def _signed(self, values: Array, title: str, column: str, limit: float | None) -> Layer:
+        """Unless it is given, the range holds 99 % of the values."""
+        sizes = np.abs(values[np.isfinite(values)])
+        limit = limit or style.round_up(float(np.percentile(sizes, 99)) if len(sizes) else 0)
+        return Layer(lambda _: values, Colouring(title, column, style.DIVERGING, -limit, limit))
+
+    @property
+    def error_title(self) -> str:
+        return f"{self.prediction} − {self.source}"
+
+    def error(self, limit: float | None = None) -> Figure:
+        spec = self.model.description.fields[self.name]
+        layer = self._signed(
+            self._error, labels.axis_title(spec, "Δ"), labels.column(spec, "Δ"), limit
+        )
+        return self._map(self.error_title, [layer], self._lines(maps.ON_ERRORS, True, True))
+
+    @property
+    def undefined_note(self) -> str:
+        spec = self.model.description.fields[self.name]
+        floor = f"{NEAR_ZERO * self.model.card.scales[self.name].magnitude:.2g} {spec.unit}".strip()
+        return f"Undefined and left grey where the {self.source} value is within {floor} of zero"
+
+    def relative(self) -> Figure:
+        values = relative_error(
+            self._error, self._truth[self.name], self.model.card.scales[self.name]
+        )
+        layer = self._signed(values, "Deviation [&#37;]", "Deviation [%]", None)
+        what = f"({self.error_title}) / |{self.source}|"
+        return self._map(what, [layer], [], labels.literal(self.undefined_note))
+
+    def cut(self, axial: bool, at: float) -> Figure:
+        """Along x at the height `at`, or across the flow at x = `at`."""
+        description = self.model.description
+        x, y = description.shape.landmarks(self.case.design)
+        ends = x if axial else y
+        s = np.linspace(ends[0], ends[-1], _CUT_POINTS)
+        grid = Grid(s, np.array([at])) if axial else Grid(np.array([at]), s)
+        along, held = labels.coordinates(description)[:: 1 if axial else -1]
+        estimate = Estimate(*(values.ravel() for values in self._flow.estimate(self.name, grid)))
+        what = f"Cut at {held.symbol} = {at:g} {labels.literal(held.unit)}"
+        truth = s, self._computed(grid).ravel()
+        return self.curves(what, s, estimate, truth, along, description.fields[self.name])

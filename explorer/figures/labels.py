@@ -1,0 +1,90 @@
+"""Names, symbols and numbers as they are written on pages and figures."""
+
+import html
+import math
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from explorer.study.description import Description, Quantity
+from explorer.study.geometry import Design
+from explorer.surrogates.model import Model
+
+
+def literal(text: str) -> str:
+    """Text that Plotly shows as it is, and never reads as markup or as a template."""
+    return html.escape(text, quote=False).replace("%", "&#37;")
+
+
+def symbol(quantity: Quantity) -> str:
+    """Plotly markup. In each word, what follows an underscore is a subscript."""
+    words = (literal(word).partition("_") for word in quantity.symbol.split())
+    return " ".join(f"{base}<sub>{index}</sub>" if index else base for base, _, index in words)
+
+
+def _bracketed(quantity: Quantity) -> str:
+    return f" [{quantity.unit}]" if quantity.unit else ""
+
+
+def axis_title(quantity: Quantity, prefix: str = "") -> str:
+    return prefix + symbol(quantity) + literal(_bracketed(quantity))
+
+
+def full_title(quantity: Quantity) -> str:
+    return axis_title(quantity, f"{literal(quantity.label)} ")
+
+
+def column(quantity: Quantity, prefix: str = "") -> str:
+    """A heading for a CSV file."""
+    return prefix + quantity.symbol + _bracketed(quantity)
+
+
+def coordinates(description: Description) -> tuple[Quantity, Quantity]:
+    across = "r" if description.geometry and description.geometry.axisymmetric else "y"
+    x, y = (Quantity(label=n, symbol=n, unit=description.length_unit) for n in ("x", across))
+    return x, y
+
+
+def design_point(description: Description, design: Design, omit: Collection[str] = ()) -> str:
+    """Plotly markup."""
+    return ", ".join(
+        f"{symbol(spec)} = {design[name]:g} {literal(spec.unit)}".strip()
+        for name, spec in description.inputs.items()
+        if name not in omit
+    )
+
+
+def notes(quantities: Iterable[Quantity]) -> list[str]:
+    """Plotly markup."""
+    return [f"{symbol(q)}: {literal(q.note)}" for q in quantities if q.note]
+
+
+def data_source(description: Description) -> str:
+    return description.source + (f" ({description.solver})" if description.solver else "")
+
+
+def provenance(model: Model) -> str:
+    trained = f"{len(model.card.cases)} runs, source: {data_source(model.description)}"
+    return f"Model {model.name}, trained on {trained}"
+
+
+def decimals_for(size: float) -> int:
+    """As many decimals as show two figures of `size`."""
+    return min(12, max(0, 1 - math.floor(math.log10(size)))) if size > 0 else 3
+
+
+def percent(value: float | None) -> str:
+    return "undefined" if value is None else f"{value:.{min(4, decimals_for(value))}f} %"
+
+
+def signed_percent(value: float) -> str:
+    return f"{value:+.1f} %".replace("-", "−")
+
+
+SCORE_HEADINGS = ("E_r", "E_n", "AARD", "RRMSE", "coverage", "band ±", "near zero")
+
+
+def score_cells(score: Mapping[str, Any]) -> list[str]:
+    """A dumped `Score` as text, under SCORE_HEADINGS."""
+    errors = [percent(score[name]) for name in ("E_r", "E_n", "AARD", "RRMSE")]
+    left_out = f"{100 * score['near_zero']:.1f} %" if score["near_zero"] else "none"
+    return [*errors, f"{100 * score['coverage']:.1f} %", percent(score["band"]), left_out]

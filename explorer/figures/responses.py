@@ -1,0 +1,206 @@
+"""How outputs answer to the design: the profiler, the design charts, and profiles along x."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from plotly.colors import sample_colorscale
+
+from explorer.analysis.evidence import Evidence, differing
+from explorer.analysis.sweeps import POINTS, across, along_each
+from explorer.figures import labels, style
+from explorer.figures.maps import contour
+from explorer.figures.style import Colouring, Figure, Panels, Trace
+from explorer.study.arrays import Array
+from explorer.study.geometry import Design
+from explorer.study.sampling import Grid
+from explorer.surrogates.contract import Estimate
+from explorer.surrogates.model import Model
+
+_BREAK = np.full((1, 2), np.nan)
+FAMILY_SIZE = 5
+_FAMILY = sample_colorscale("Viridis", FAMILY_SIZE, high=0.82)
+
+
+def _span(evidence: Evidence, name: str) -> tuple[float, float]:
+    """All runs and published values fit, so the axis holds still while the design moves."""
+    scale = evidence.model.card.scales[name]
+    values = [scale.low, scale.high, *(gap.published for gap in evidence.gaps[name])]
+    return style.padded(min(values), max(values), 0.1)
+
+
+def _published(
+    evidence: Evidence, design: Design, name: str, x: str, y: str, free: set[str]
+) -> list[Trace]:
+    """Published points: filled where only `free` inputs differ from the design, else hollow."""
+    description, gaps = evidence.model.description, evidence.gaps[name]
+    if not (description.published and gaps):
+        return []
+    of = description.inputs[x], (description.inputs | description.scalars)[y]
+    traces = []
+    for on_chart, shape, suffix in (
+        (True, "diamond", ""),
+        (False, "diamond-open", ", off this cut"),
+    ):
+        kept = [
+            g for g in gaps if (differing(description, design, g.point.design) <= free) == on_chart
+        ]
+        points = [gap.point.design | gap.point.scalars for gap in kept]
+        traces.append(
+            style.dots(
+                [point[x] for point in points] or [np.nan],
+                [point[y] for point in points] or [np.nan],
+                style.ORANGE,
+                description.published.source + suffix,
+                of,
+                size=9,
+                shape=shape,
+                hovertext=[f"{labels.literal(gap.name)}: {gap.published:g}" for gap in kept],
+            )
+        )
+    return traces
+
+
+def _citation(evidence: Evidence, names: Sequence[str]) -> str:
+    published = evidence.model.description.published
+    shown = published and any(evidence.gaps[name] for name in names)
+    return (
+        labels.literal(f"{published.source}: {published.citation}") if published and shown else ""
+    )
+
+
+def profiler(evidence: Evidence, design: Design, names: Sequence[str]) -> Figure:
+    """Each scalar against each input, through the design."""
+    model = evidence.model
+    description = model.description
+    positions, curves = along_each(model, design, names)
+    here = model.scalars(description.row(design)[None], names)
+    near = evidence.near_sweeps(design)
+    panels = Panels(len(names), len(description.inputs), 0.025, 0.045)
+    data, axes = [], {}
+    for row, name in enumerate(names):
+        scalar, span = description.scalars[name], _span(evidence, name)
+        for column, (key, spec) in enumerate(description.inputs.items()):
+            of, runs = (spec, scalar), near[column]
+            curve = Estimate(curves[name].mean[column], curves[name].std[column])
+            at, values = evidence.designs[runs, column], evidence.values[name][runs]
+            traces = [
+                style.dots(at, values, "#9aa3b0", f"Nearby {description.source} runs", of, size=6),
+                *style.banded(positions[column], curve, "Surrogate, 95 % band", of),
+                *_published(evidence, design, name, key, name, {key}),
+                style.dots([design[key]], here[name].mean, style.INK, "This design", of, size=8),
+            ]
+            data += panels.place(row, column, traces)
+            bottom, left = row == len(names) - 1, column == 0
+            x = style.axis(labels.full_title(spec) * bottom, style.padded(*spec.range, 0.03))
+            y = style.axis(labels.axis_title(scalar) * left, span, nticks=4)
+            axes |= panels.axes(
+                row, column, x | {"showticklabels": bottom}, y | {"showticklabels": left}
+            )
+    notes = labels.notes(description.scalars[name] for name in names)
+    return style.figure(
+        "Each output against each input",
+        style.legend_once(data),
+        [labels.design_point(description, design), *notes, _citation(evidence, names)],
+        **axes,
+    )
+
+
+def _chart_notes(evidence: Evidence, design: Design, name: str) -> list[str]:
+    description = evidence.model.description
+    scalar = description.scalars[name]
+    return [
+        labels.design_point(description, design),
+        *labels.notes([scalar]),
+        labels.literal(scalar.caveat),
+        _citation(evidence, [name]),
+    ]
+
+
+def design_contours(evidence: Evidence, design: Design, name: str, x: str, y: str) -> Figure:
+    """One scalar over two inputs (Figure 5 of the injector paper)."""
+    model = evidence.model
+    scalar, scale = model.description.scalars[name], model.card.scales[name]
+    of = model.description.inputs[x], model.description.inputs[y]
+    grid = Grid(*(np.linspace(*spec.range, POINTS) for spec in of))
+    values = across(model, design, name, (x, grid.x), (y, grid.y)).mean
+    step = style.round_up((scale.high - scale.low) / 14 or abs(scale.high))
+    levels = step * np.arange(np.ceil(values.min() / step), values.max() / step)[:40]
+    lines = contour(grid, values, levels.tolist())
+    joined = np.vstack([_BREAK, *(part for points in lines for part in (points, _BREAK))])
+    named = [
+        (p[len(p) // 2], v) for p, v in zip(lines, levels, strict=True) if len(p) > POINTS // 3
+    ]
+    spots: Array = np.array([point for point, _ in named]).reshape(-1, 2)
+    colouring = Colouring(
+        labels.axis_title(scalar), labels.column(scalar), "Viridis", *_span(evidence, name)
+    )
+    data = [
+        style.image(grid, values, colouring, of),
+        style.line(joined[:, 0], joined[:, 1], "rgba(255,255,255,0.5)", width=1),
+        style.words(spots[:, 0], spots[:, 1], [f"{v:.6g}" for _, v in named], "white"),
+        *_published(evidence, design, name, x, y, {x, y}),
+        style.dots([design[x]], [design[y]], style.INK, "This design", of, 10, showlegend=False),
+    ]
+    x_axis, y_axis = (
+        style.axis(labels.full_title(s), style.padded(*s.range, 0.0125), showgrid=False) for s in of
+    )
+    return style.figure(
+        labels.full_title(scalar),
+        data,
+        _chart_notes(evidence, design, name),
+        xaxis=x_axis,
+        yaxis=y_axis,
+    )
+
+
+def design_families(evidence: Evidence, design: Design, name: str, x: str, y: str) -> Figure:
+    """One scalar against `x`, as a curve for each of several values of `y`."""
+    description = evidence.model.description
+    scalar, along, family = description.scalars[name], description.inputs[x], description.inputs[y]
+    positions = np.linspace(*along.range, POINTS)
+    members = np.linspace(*family.range, FAMILY_SIZE).round(family.decimals).clip(*family.range)
+    found = across(evidence.model, design, name, (x, positions), (y, np.append(members, design[y])))
+    data = [
+        style.line(
+            positions,
+            curve,
+            colour,
+            f"{labels.symbol(family)} = {value:g} {labels.literal(family.unit)}",
+            (along, scalar),
+            width=1.5,
+            customdata=np.full(POINTS, value),
+        )
+        for value, curve, colour in zip(members, found.mean, _FAMILY, strict=False)
+    ]
+    for trace in data:
+        trace["meta"].append(labels.column(family))
+    own = Estimate(found.mean[-1], found.std[-1])
+    here = evidence.model.scalars(description.row(design)[None], [name])[name].mean
+    data += [
+        *style.banded(positions, own, f"This {labels.symbol(family)}", (along, scalar), style.INK),
+        *_published(evidence, design, name, x, name, {x}),
+        style.dots([design[x]], here, style.INK, "This design", (along, scalar), size=9),
+    ]
+    return style.figure(
+        labels.full_title(scalar),
+        data,
+        _chart_notes(evidence, design, name),
+        xaxis=style.axis(labels.full_title(along), style.padded(*along.range, 0.02)),
+        yaxis=style.axis(labels.axis_title(scalar), _span(evidence, name)),
+        legend={"font": {"size": 12}},
+        margin={"l": 62, "r": 14, "t": 12, "b": 44},
+    )
+
+
+def profile(model: Model, design: Design, name: str) -> Figure:
+    description = model.description
+    spec, scale = description.profiles[name], model.card.scales[name]
+    x, estimate = model.profile(design, name)
+    of = labels.coordinates(description)[0], spec
+    return style.figure(
+        labels.literal(spec.label),
+        style.banded(x, estimate, "Surrogate, 95 % band", of),
+        [labels.design_point(description, design), *labels.notes([spec])],
+        xaxis=style.axis(labels.axis_title(of[0]), (x[0], x[-1])),
+        yaxis=style.axis(labels.axis_title(spec), style.padded(scale.low, scale.high)),
+    )

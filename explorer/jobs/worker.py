@@ -1,0 +1,50 @@
+"""One job's process: `python -m explorer.jobs.worker WORKSPACE JOB`."""
+
+import os
+import sys
+import time
+import traceback
+from datetime import datetime
+from pathlib import Path
+
+import psutil
+
+from explorer.errors import ExplorerError
+from explorer.jobs.queue import Queue
+
+_POLL = 0.25  # seconds
+
+
+def work(queue: Queue, name: str) -> None:
+    with queue.lock:
+        job = queue.job(name)
+    while any(other.active and other.id < job.id for other in queue.jobs()):
+        time.sleep(_POLL)
+
+    def progress(fraction: float, message: str) -> None:
+        nonlocal job
+        if message != job.message:
+            print(f"{datetime.now():%H:%M:%S}  {message}")
+        job = queue.update(job, state="running", fraction=fraction, message=message)
+
+    try:
+        progress(0.0, "Starting")
+        from explorer.jobs.tasks import TASKS  # heavy, so not while the job only waits
+
+        publish = TASKS[job.task](queue.workspace, job.study, progress, **job.arguments)
+        # Under the lock, a cancel comes either before anything is published or too late.
+        with queue.lock:
+            result = publish()
+            progress(1.0, f"Finished: {result}")
+            queue.update(job, state="done", result=result)
+    except Exception as error:
+        expected = isinstance(error, ExplorerError)
+        print(error if expected else traceback.format_exc())
+        queue.update(job, state="failed", message=str(error) if expected else repr(error))
+
+
+if __name__ == "__main__":
+    # The sliders come first: a job runs at low priority, and leaves a core free.
+    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) - 1)))
+    work(Queue(Path(sys.argv[1])), sys.argv[2])
