@@ -1,0 +1,45 @@
+// A native range input with a number box. React draws it once and takes no part in a drag.
+(() => {
+  const explorer = (window.explorer ??= {});
+  explorer.sliders = {};
+
+  function Slider({ name, label, unit, low, high, decimals, value }) {
+    const h = React.createElement;
+    const range = React.useRef();
+    const box = React.useRef();
+
+    React.useEffect(() => {
+      let current = value;
+      const set = (next) => {
+        box.current.value = range.current.value = next;
+        if (next !== current) explorer.slide(name, (current = next));
+      };
+      const snap = (raw) =>
+        set(raw <= low ? low : raw >= high ? high : Math.min(high, Math.max(low, +raw.toFixed(decimals))));
+      explorer.sliders[name] = snap;
+      box.current.value = range.current.value = value;
+      range.current.onpointerdown = explorer.hold;
+      range.current.oninput = (event) => {
+        event.stopPropagation();
+        snap(range.current.valueAsNumber);
+      };
+      box.current.onchange = () => {
+        const typed = box.current.valueAsNumber;
+        if (typed >= low && typed <= high) return set(typed);
+        explorer.notify(`${label} must be a number from ${low} to ${high} ${unit}`.trim() + ".");
+        box.current.value = current;
+      };
+    }, [name, value]);
+
+    const shared = { min: low, max: high, "aria-label": label };
+    return h(
+      React.Fragment,
+      null,
+      h("input", { ...shared, ref: box, id: `number-${name}`, type: "number", step: 10 ** -decimals }),
+      h("span", { className: "unit" }, unit),
+      h("input", { ...shared, ref: range, id: `slider-${name}`, type: "range", step: "any" }),
+    );
+  }
+
+  window.explorerComponents = { Slider };
+})();

@@ -1,0 +1,177 @@
+// The view is the URL's query. This file keeps it, and tells Dash when to build or draw a page.
+(() => {
+  const explorer = (window.explorer ??= {});
+  const POLL_MS = 700;
+  const base = new URL(".", location.href);
+  const setProps = (id, props) => window.dash_clientside.set_props(id, props);
+  let query = new URLSearchParams(location.search);
+  let serial = 0;
+
+  const page = () => location.pathname.slice(base.pathname.length) || "explore";
+  const stamp = () => ({ page: page(), query: query.toString(), serial: String(++serial) });
+
+  explorer.url = (path) => new URL(`${path}?${query}`, base);
+  explorer.change = (changes) => {
+    serial++; // whatever is being drawn is now out of date
+    for (const [key, value] of Object.entries(changes)) {
+      if (value === null) query.delete(key);
+      else query.set(key, value);
+    }
+    document.body.dataset.state = "changing";
+  };
+  explorer.settle = () => {
+    history.replaceState(null, "", explorer.url(location.pathname));
+    document.body.dataset.state = "drawing";
+    setProps("view", { data: stamp() });
+  };
+  explorer.write = (texts) => {
+    for (const [id, [text, tone]] of Object.entries(texts)) {
+      const element = document.getElementById(id);
+      if (!element) continue;
+      if (element.textContent !== text) element.textContent = text;
+      if ((element.dataset.tone ?? "") !== tone) element.dataset.tone = tone;
+    }
+  };
+  // While `stale`, the results are greyed out: they do not belong to the controls' values.
+  explorer.notify = (message, stale = false) => {
+    const notice = document.getElementById("notice");
+    if (notice.textContent !== message) notice.textContent = message;
+    document.body.classList.toggle("stale", stale);
+  };
+  explorer.get = async (path) => {
+    const response = await fetch(explorer.url(path)).catch(() => {
+      throw new Error("The server does not answer. Is it still running?");
+    });
+    if (!response.ok) throw new Error(await response.text());
+    return response;
+  };
+
+  function build(name, changes = {}) {
+    const leaving = name !== page();
+    const otherStudy = "study" in changes && changes.study !== (query.get("study") ?? "injector");
+    if (otherStudy) query = new URLSearchParams();
+    explorer.change(changes);
+    const url = explorer.url(name === "explore" ? "" : name);
+    history[leaving || otherStudy ? "pushState" : "replaceState"](null, "", url);
+    route();
+  }
+
+  function route() {
+    explorer.stop();
+    explorer.notify("");
+    document.body.dataset.state = "drawing";
+    setProps("route", { data: stamp() });
+  }
+
+  async function save(chart, format) {
+    const path = `chart/${page()}/${chart}`;
+    if (format === "csv") {
+      return Object.assign(document.createElement("a"), { href: explorer.url(`${path}.csv`) }).click();
+    }
+    const { data, layout, filename } = await (await explorer.get(`${path}.json`)).json();
+    const size = { width: layout.width, height: layout.height, scale: format === "png" ? 2 : 1 };
+    await Plotly.downloadImage({ data, layout }, { format, filename, ...size });
+  }
+
+  async function copyLink() {
+    const url = explorer.url(location.pathname);
+    url.searchParams.set("model", explorer.model);
+    // The clipboard is closed to pages that another machine serves over plain HTTP.
+    if (!navigator.clipboard) return prompt("Link to this view", url);
+    await navigator.clipboard.writeText(url);
+    explorer.notify("The link is on the clipboard.");
+  }
+
+  document.addEventListener("click", (event) => {
+    const target = event.target.closest("[data-page], [data-save], #copy-link, #notice");
+    if (!target || event.ctrlKey || event.metaKey) return;
+    const { page: destination, set = "{}", chart, save: format } = target.dataset;
+    const report = (error) => explorer.notify(error.message);
+    event.preventDefault();
+    if (target.id === "notice") target.textContent = "";
+    else if (target.id === "copy-link") copyLink().catch(report);
+    else if (format) save(chart, format).catch(report);
+    else if (destination) build(destination, JSON.parse(set));
+    else {
+      explorer.change(JSON.parse(set));
+      explorer.settle();
+    }
+  });
+  addEventListener("popstate", () => {
+    query = new URLSearchParams(location.search);
+    route();
+  });
+
+  let status = null;
+  async function poll() {
+    const text = explorer.busy() || document.hidden ? status : await (await explorer.get("status")).text();
+    if (text === status || explorer.busy()) return;
+    const [before, now] = [status, text].map((json) => JSON.parse(json));
+    status = text;
+    setProps("status", { data: now });
+    if (before && before.content !== now.content && document.body.dataset.state === "settled") {
+      explorer.settle();
+    }
+  }
+  const keepPolling = () => poll().catch(() => {}).finally(() => setTimeout(keepPolling, POLL_MS));
+
+  // Resolves once Plotly has drawn this figure in the graph.
+  const plotted = (id, mark) =>
+    new Promise((resolve) => {
+      const look = () => {
+        const plot = document.querySelector(`#${id} .js-plotly-plot`);
+        if (plot?._fullLayout?.meta?.serial === mark || mark !== String(serial)) resolve();
+        else requestAnimationFrame(look);
+      };
+      look();
+    });
+
+  (window.dash_clientside ??= {}).explorer = {
+    start() {
+      keepPolling();
+      return stamp();
+    },
+    show(drawn) {
+      if (drawn?.serial !== String(serial)) return;
+      explorer.notify(drawn.error ?? "", "error" in drawn);
+      const { figures = {}, texts = {}, model } = JSON.parse(drawn.scene ?? "{}");
+      explorer.model = model;
+      explorer.write(texts);
+      for (const [id, figure] of Object.entries(figures)) {
+        figure.layout.meta.serial = drawn.serial;
+        setProps(id, { figure });
+      }
+      Promise.all(Object.keys(figures).map((id) => plotted(id, drawn.serial))).then(() => {
+        if (drawn.serial !== String(serial)) return;
+        explorer.uncover();
+        document.body.dataset.state = "settled";
+      });
+    },
+    refused(refusal) {
+      if (refusal) explorer.notify(refusal.message);
+    },
+    chosen() {
+      const { triggered, triggered_id: id } = window.dash_clientside.callback_context;
+      if (id) {
+        const changes = { [id.control]: [triggered[0].value ?? ""].flat().join(" ") };
+        if (id.rebuild) build(page(), changes);
+        else {
+          explorer.change(changes);
+          explorer.settle();
+        }
+      }
+      return null;
+    },
+    zoomed(event, id) {
+      const keys = Object.keys(event ?? {}).join();
+      if (!keys.includes("range")) return;
+      const { xaxis, yaxis } = document.querySelector(`#${id} .js-plotly-plot`)._fullLayout;
+      const edges = [...xaxis.range, ...yaxis.range].map((edge) => +edge.toPrecision(6));
+      explorer.change({ window: keys.includes("autorange") ? null : edges.join(" ") });
+      explorer.settle();
+    },
+    move(design) {
+      for (const [name, value] of Object.entries(design ?? {})) explorer.sliders[name](value);
+    },
+  };
+})();

@@ -1,0 +1,43 @@
+"""The app factory."""
+
+import logging
+import time
+
+import torch
+from dash import Dash, set_props
+
+from explorer.errors import ExplorerError
+from explorer.study.workspace import SHIPPED, Workspace
+from explorer.web import shell
+from explorer.web.guard import Guard
+from explorer.web.routes import routes
+from explorer.web.view import Library
+
+
+def create_app(workspace: Workspace, guard: Guard) -> Dash:
+    # Requests are small and run side by side; threads inside one would fight the browser.
+    torch.set_num_threads(1)
+    app = Dash(
+        __name__,
+        title="Injector Explorer",
+        update_title=None,
+        assets_folder=str(SHIPPED / "assets"),
+        suppress_callback_exceptions=True,
+        on_error=_tell_user,
+        shared_storage=None,
+        enable_mcp=False,
+    )
+    library = Library(workspace)
+    app.layout = shell.layout()
+    shell.callbacks(app, library)
+    app.server.register_blueprint(routes(library))
+    guard.protect(app.server)
+    return app
+
+
+def _tell_user(error: Exception) -> None:
+    message = str(error)
+    if not isinstance(error, ExplorerError):
+        logging.getLogger(__name__).error("A callback failed", exc_info=error)
+        message = f"Something went wrong, and the server's log has the details: {error!r}"
+    set_props("refusal", {"data": {"message": message, "at": time.time()}})

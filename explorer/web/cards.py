@@ -1,0 +1,81 @@
+"""The figures on Explore: each scalar with its band and its gap, and the design's standing."""
+
+from dash import html
+from dash.development.base_component import Component
+
+from explorer.analysis.evidence import Evidence, Gap
+from explorer.figures import labels
+from explorer.study.geometry import Design
+from explorer.surrogates.model import Model
+from explorer.web.components import box, live_text, named, symbol
+from explorer.web.page import Texts
+
+
+def card(model: Model, name: str) -> Component:
+    spec = model.description.scalars[name]
+    return box(
+        "panel card",
+        box("name", named(spec)),
+        box(
+            "reading",
+            live_text(f"value-{name}", "value"),
+            live_text(f"band-{name}", "band"),
+            html.Span(spec.unit, className="unit"),
+        ),
+        live_text(f"error-{name}", "line"),
+        live_text(f"gap-{name}", "line gap"),
+        box("note", spec.note, title=spec.note),
+        id=f"card-{name}",
+    )
+
+
+def standing(model: Model) -> list[Component]:
+    rows = [
+        box("fact", html.Span([spec.label, symbol(spec.symbol)]), live_text(f"derived-{name}"))
+        for name, spec in model.description.derived.items()
+    ]
+    return [box("facts", *rows), box("standing", live_text("nearest"), live_text("hull"))]
+
+
+def _gap(evidence: Evidence, design: Design, name: str) -> tuple[str, str]:
+    description = evidence.model.description
+    if description.published is None:
+        return "", ""
+    better, every = description.published.source, evidence.gaps[name]
+    if not every:
+        return f"Unvalidated: no published {better} value", "warn"
+
+    def at(gap: Gap) -> str:
+        fitted = ", fitted" * gap.point.fitted
+        return f"{labels.signed_percent(gap.percent)} ({gap.name}{fitted})"
+
+    if around := evidence.gaps_around(design, name):
+        return f"{description.source} − {better}: {' to '.join(map(at, around))}", "known"
+    low, high = (labels.signed_percent(f(gap.percent for gap in every)) for f in (min, max))
+    return f"Unvalidated here. Gap to {better} elsewhere: {low} to {high}", "warn"
+
+
+def texts(evidence: Evidence, design: Design, names: list[str]) -> Texts:
+    model = evidence.model
+    description, found = model.description, {}
+    for name, estimate in model.scalars(description.row(design)[None], names).items():
+        digits = labels.decimals_for(model.card.typical_band(name))
+        error = labels.percent(model.card.cross_validation.outputs[name].E_r)
+        band = max(estimate.band[0], 10.0**-digits)  # never shown as zero
+        found |= {
+            f"value-{name}": (f"{estimate.mean[0]:.{digits}f}", ""),
+            f"band-{name}": (f"± {band:.{digits}f}", ""),
+            f"error-{name}": (
+                f"95 % band on {description.source}; cross-validated error {error}",
+                "",
+            ),
+            f"gap-{name}": _gap(evidence, design, name),
+        }
+    for name, derived in description.derived.items():
+        found[f"derived-{name}"] = (f"{derived.at(design):#.3g} {derived.unit}".strip(), "")
+    if support := evidence.support(design):
+        away = f"{100 * support.distance:.0f} % of the ranges away"
+        found["nearest"] = (f"Nearest run: {support.nearest.name}, {away}", "")
+        inside, outside = "Inside the training runs", "Outside all training runs: extrapolating"
+        found["hull"] = (inside, "good") if support.inside else (outside, "warn")
+    return found

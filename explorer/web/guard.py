@@ -1,0 +1,89 @@
+"""Who may talk to the server. Engine data is confidential, so this runs before every route."""
+
+import hashlib
+import hmac
+import ipaddress
+import os
+import re
+import secrets
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import urlencode
+
+from flask import Flask, Response, request
+
+_FORWARDING = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+@dataclass(frozen=True)
+class Guard:
+    token: str
+    trusts_this_machine: bool  # its own browsers, asking for it by a loopback name, need no token
+
+    @classmethod
+    def for_address(cls, host: str = "127.0.0.1") -> Self:
+        """A token set in INJECTOR_EXPLORER_TOKEN is asked of everyone."""
+        chosen = os.environ.get("INJECTOR_EXPLORER_TOKEN")
+        return cls(chosen or secrets.token_urlsafe(24), is_loopback(host) and not chosen)
+
+    def protect(self, server: Flask) -> None:
+        server.before_request_funcs.setdefault(None, []).insert(0, self._check)
+        server.after_request(_confine)
+
+    @property
+    def _cookie(self) -> str:
+        # Browsers share cookies between ports, so each server needs its own name.
+        return "explorer-" + hashlib.sha256(self.token.encode()).hexdigest()[:8]
+
+    def _accepts(self, offered: str | None) -> bool:
+        return hmac.compare_digest((offered or "").encode(), self.token.encode())
+
+    def _check(self) -> Response | None:
+        if request.method not in ("GET", "HEAD") and _is_cross_origin():
+            return _refusal("Requests from other sites may not change anything here.")
+        if request.method == "GET" and self._accepts(request.args.get("token")):
+            # Trade it for a cookie, so that it stays out of the history and of shared links.
+            rest = urlencode([(k, v) for k, v in request.args.items() if k != "token"])
+            response = Response(status=303, headers={"Location": f"?{rest}"})
+            response.set_cookie(self._cookie, self.token, httponly=True, samesite="Lax")
+            return response
+        header = request.authorization.token if request.authorization else None
+        if self._accepts(request.cookies.get(self._cookie)) or self._accepts(header):
+            return None
+        if self.trusts_this_machine and _is_local():
+            return None
+        return _refusal(
+            "This address needs the access token. Open the link that the server printed at start."
+        )
+
+
+def _is_local() -> bool:
+    # The Host matters too: a foreign site can point its own name at 127.0.0.1.
+    named_here = is_loopback(re.sub(r":\d+$", "", request.host).strip("[]"))
+    proxied = any(header in request.headers for header in _FORWARDING)
+    return is_loopback(request.remote_addr) and named_here and not proxied
+
+
+def _is_cross_origin() -> bool:
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site not in ("same-origin", "none")
+    origin = request.headers.get("Origin")
+    return origin is not None and origin.partition("://")[2] != request.host
+
+
+def _refusal(reason: str) -> Response:
+    return Response(reason, 403, mimetype="text/plain")
+
+
+def _confine(response: Response) -> Response:
+    response.headers["Content-Security-Policy"] = "frame-ancestors 'self'"
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "same-origin"
+    return response

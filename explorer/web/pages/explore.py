@@ -1,0 +1,191 @@
+"""Explore: sliders on the left, and all that they move on the right."""
+
+from functools import partial
+from typing import Any
+
+from dash import Dash, Input, Output, State, ctx, html
+from dash.development.base_component import Component
+
+from explorer.figures import labels, maps, responses
+from explorer.web import cards
+from explorer.web import components as ui
+from explorer.web.page import Charts, Page, Scene
+from explorer.web.view import Library, View
+
+MOST_OUTPUTS = 4
+_MIRROR = "mirror"
+
+
+def _outputs(view: View) -> list[str]:
+    chosen = view.choices("outputs", view.description.scalars, view.description.headlines)
+    return chosen[-MOST_OUTPUTS:]
+
+
+def _layers(view: View) -> dict[str, str]:
+    fields = ui.labels_of(view.description.fields)
+    return fields | {
+        name + maps.BAND_SUFFIX: f"{label}: uncertainty" for name, label in fields.items()
+    }
+
+
+def _shown(view: View) -> list[str]:
+    upper, lower = (
+        view.choice("field", _layers(view)),
+        view.choice("lower", [_MIRROR, *_layers(view)]),
+    )
+    return [upper] if lower in (_MIRROR, upper) else [upper, lower]
+
+
+def _tabs(view: View) -> dict[str, str]:
+    several = len(view.description.inputs) > 1
+    return {"profiler": "Profiler"} | ({"charts": "Design charts"} if several else {})
+
+
+def _chart_axes(view: View) -> tuple[str, str, str]:
+    """The design charts' scalar and two inputs."""
+    inputs = view.description.inputs
+    x = view.choice("x", inputs)
+    y = view.choice("y", inputs, default=x)
+    other = next(name for name in inputs if name != x)
+    return view.choice("scalar", view.description.scalars), x, other if y == x else y
+
+
+def _sidebar(view: View) -> Component:
+    description = view.description
+    sliders = [
+        ui.box("slider", ui.named(spec), ui.Slider(name, spec, view.design[name]))
+        for name, spec in description.inputs.items()
+    ]
+    outputs = ui.select(
+        "outputs", "Outputs", ui.labels_of(description.scalars), _outputs(view), True
+    )
+    levels = ui.box("levels", html.H3("Iso-line levels"), *ui.level_entries(view))
+    link = html.Button("Copy link", id="copy-link", title="A link to this view, with this model")
+    return ui.box(
+        "panel sidebar",
+        *sliders,
+        *cards.standing(view.model),
+        outputs if description.scalars else None,
+        levels if description.fields else None,
+        ui.box("buttons", link),
+        ui.live_text("provenance", "note source"),
+    )
+
+
+def _map(view: View) -> Component:
+    shown, layers = _shown(view), _layers(view)
+    lower = ui.select(
+        "lower", "Below the axis", {_MIRROR: "The same"} | layers, [*shown, _MIRROR][1]
+    )
+    return ui.chart(
+        "field-map",
+        ui.select("field", "Field", layers, shown[0]),
+        lower if view.description.shape.axisymmetric else None,
+        ui.window_buttons(view),
+        ui.live_text("field-note", "note"),
+        classes="map",
+    )
+
+
+def _responses(view: View) -> list[Component]:
+    description, tab = view.description, view.choice("tab", _tabs(view))
+    tabs = ui.box(
+        "segments",
+        *(ui.action(t, {"tab": k}, "explore", "on" * (k == tab)) for k, t in _tabs(view).items()),
+    )
+    if tab == "profiler":
+        return [ui.chart("profiler", tabs, classes="wide")] + [
+            ui.chart(f"profile-{name}", html.H3(spec.label))
+            for name, spec in description.profiles.items()
+        ]
+    scalar, x, y = _chart_axes(view)
+    inputs = ui.labels_of(description.inputs)
+    caveat = description.scalars[scalar].caveat
+    return [
+        ui.chart(
+            "design-contours",
+            tabs,
+            ui.select("scalar", "", ui.labels_of(description.scalars), scalar, True),
+        ),
+        ui.chart(
+            "design-families",
+            ui.select("x", "Over", inputs, x, True),
+            ui.select("y", "and", {k: v for k, v in inputs.items() if k != x}, y),
+        ),
+        ui.box(
+            "caveat",
+            caveat or "Click a chart to move the design.",
+            **ui.data(tone="warn" * bool(caveat)),
+        ),
+    ]
+
+
+def layout(view: View) -> Component:
+    description = view.description
+    return ui.box(
+        "explore",
+        _sidebar(view),
+        ui.box(
+            "results",
+            ui.box("cards", *(cards.card(view.model, name) for name in _outputs(view))),
+            _map(view) if description.fields else None,
+            ui.box("responses", *_responses(view)) if description.scalars else None,
+        ),
+    )
+
+
+def scene(view: View) -> Scene:
+    model, evidence, design, description = view.model, view.evidence, view.design, view.description
+    charts: Charts = {}
+    texts = cards.texts(evidence, design, _outputs(view))
+    texts["provenance"] = labels.provenance(model), ""
+    if description.fields:
+        shown = _shown(view)
+        charts["field-map"] = partial(
+            maps.predicted_map, model, design, shown, view.levels, view.window
+        )
+        specs = [description.fields[name.removesuffix(maps.BAND_SUFFIX)] for name in shown]
+        notes = {f"{spec.label}: {spec.note}": None for spec in specs if spec.note}
+        texts["field-note"] = "; ".join(notes), ""
+    if description.scalars and view.choice("tab", _tabs(view)) == "profiler":
+        charts["profiler"] = partial(responses.profiler, evidence, design, _outputs(view))
+        for name in description.profiles:
+            charts[f"profile-{name}"] = partial(responses.profile, model, design, name)
+    elif description.scalars:
+        arguments = evidence, design, *_chart_axes(view)
+        charts["design-contours"] = partial(responses.design_contours, *arguments)
+        charts["design-families"] = partial(responses.design_families, *arguments)
+    return Scene(labels.provenance(model), charts, texts, model.name)
+
+
+def clicked_design(view: View, chart: str, point: dict[str, Any]) -> dict[str, float]:
+    """The inputs that a click on a design chart sets."""
+    _, x, y = _chart_axes(view)
+    moved = {x: point["x"]}
+    if chart == "design-contours":
+        moved[y] = point["y"]
+    elif point["curveNumber"] < responses.FAMILY_SIZE:
+        moved[y] = point["customdata"]
+    return moved
+
+
+def callbacks(app: Dash, library: Library) -> None:
+    ui.follow_zoom(app, "field-map")
+
+    @app.callback(
+        Output("move", "data"),
+        Input("design-contours", "clickData"),
+        Input("design-families", "clickData"),
+        State("view", "data"),
+        prevent_initial_call=True,
+    )
+    def move(contours: Any, families: Any, state: dict[str, str]) -> dict[str, float]:
+        click = ctx.triggered[0]["value"]
+        if not click:
+            return {}
+        return clicked_design(
+            View(library, state["query"]), str(ctx.triggered_id), click["points"][0]
+        )
+
+
+PAGE = Page("Explore", "", layout, scene, callbacks)

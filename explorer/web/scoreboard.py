@@ -1,0 +1,122 @@
+"""The tables on Validate."""
+
+from collections.abc import Mapping
+
+from dash import html
+from dash.development.base_component import Component
+
+from explorer.analysis.evidence import Evidence
+from explorer.figures import labels
+from explorer.study.case import Case
+from explorer.study.description import Description, Quantity
+from explorer.surrogates.metrics import NEAR_ZERO
+from explorer.surrogates.model import Model
+from explorer.surrogates.predictor import Predictor
+from explorer.surrogates.scoring import Scores
+from explorer.web import components as ui
+from explorer.web.page import Texts
+
+
+def _heading(spec: Quantity) -> Component:
+    return html.Span(
+        [ui.symbol(spec.symbol), f" [{spec.unit}]" * bool(spec.unit)], title=spec.label
+    )
+
+
+def case_table(description: Description) -> Component:
+    """One case's design and scalars beside their prediction, filled by `case_texts`."""
+    quantities = description.inputs | description.scalars
+    rows = {"computed": description.source, "predicted": "Predicted", "miss": "Error"}
+    cells = [
+        [label, *(ui.live_text(f"{row}-{name}") for name in quantities)]
+        for row, label in rows.items()
+    ]
+    return ui.box(
+        "panel", ui.table(["", *map(_heading, quantities.values())], cells, id="case-table")
+    )
+
+
+def case_texts(model: Model, predictor: Predictor, case: Case) -> Texts:
+    found = {f"computed-{name}": f"{value:g}" for name, value in case.design.items()}
+    for name, estimate in predictor.scalars(model.description.row(case.design)[None]).items():
+        digits, truth = labels.decimals_for(model.card.typical_band(name)), case.scalars[name]
+        error = estimate.mean[0] - truth
+        found |= {
+            f"computed-{name}": f"{truth:.{digits}f}",
+            f"predicted-{name}": f"{estimate.mean[0]:.{digits}f} ± {estimate.band[0]:.{digits}f}",
+            f"miss-{name}": f"{error:+.{digits}f}".replace("-", "−"),
+        }
+    return {name: (text, "") for name, text in found.items()}
+
+
+def metrics(model: Model, scores: Mapping[str, Scores]) -> Component:
+    titles = {"train": "Cross-validation on {} training cases", "test": "{} test cases"}
+    headings = ["", *map(ui.symbol, labels.SCORE_HEADINGS)]
+    tables = [
+        ui.box(
+            "panel",
+            ui.box("bar", html.H3(title.format(len(scores[split].cases)))),
+            ui.table(
+                headings,
+                (
+                    [ui.symbol(spec.symbol), *labels.score_cells(dict(scores[split].outputs[name]))]
+                    for name, spec in model.description.outputs.items()
+                ),
+                id=f"metrics-{split}",
+            ),
+        )
+        for split, title in titles.items()
+        if split in scores
+    ]
+    method = (
+        f"Errors are against the {model.description.source} itself, for fields over the fluid "
+        "cells of a 128×256 grid. Coverage is the share of values inside the 95 % band, and "
+        "band ± its mean half-width over the output's mean. A relative error is undefined where "
+        f"the true value is near zero (under {NEAR_ZERO:.0%} of its mean magnitude): the last "
+        "column gives the share of such cells, which relative errors and AARD leave out."
+    )
+    return ui.box("stack", ui.box("row", *tables), ui.box("note", method))
+
+
+def published(evidence: Evidence) -> Component | None:
+    """The study's own source against the published values, and their changes from the first."""
+    description = evidence.model.description
+    if description.published is None:
+        return None
+    own, better = description.source, description.published.source
+    first = next(iter(description.published.points))
+    rows = [
+        [
+            _heading(description.scalars[name]),
+            gap.name + " (fitted)" * gap.point.fitted,
+            *(f"{gap.point.design[key]:g}" for key in description.inputs),
+            f"{gap.own:.1f}" + " (surrogate)" * (not gap.simulated),
+            f"{gap.published:.1f}",
+            labels.signed_percent(gap.percent),
+            labels.signed_percent(100 * (gap.own / gaps[0].own - 1)) * (gap is not gaps[0]),
+            labels.signed_percent(100 * (gap.published / gaps[0].published - 1))
+            * (gap is not gaps[0]),
+        ]
+        for name, gaps in evidence.gaps.items()
+        for gap in gaps
+    ]
+    changes = (f"{source}: change from {first}" for source in (own, better))
+    headings = [
+        "",
+        "Point",
+        *map(_heading, description.inputs.values()),
+        own,
+        better,
+        "Gap",
+        *changes,
+    ]
+    caveats = [spec.caveat for spec in description.scalars.values() if spec.caveat]
+    return ui.box(
+        "panel",
+        ui.box("bar", html.H3(f"The {own} against the published {better}")),
+        ui.table(headings, rows, id="published"),
+        ui.box(
+            "note",
+            " ".join([f"{description.published.citation}.", description.published.note, *caveats]),
+        ),
+    )

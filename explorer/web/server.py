@@ -1,0 +1,47 @@
+"""The app on a production server."""
+
+import logging
+import socket
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+
+import waitress
+
+from explorer.errors import ExplorerError
+from explorer.study.workspace import Workspace
+from explorer.web.app import create_app
+from explorer.web.guard import Guard
+
+_MOST_BYTES = 8 * 2**20  # in one request
+
+
+def run(root: Path | None, host: str, port: int, browse: bool = False) -> None:
+    workspace, guard = Workspace.at(root), Guard.for_address(host)
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise ExplorerError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port or --host."
+        ) from None
+    server = waitress.create_server(
+        create_app(workspace, guard).server,
+        sockets=[listener],
+        threads=8,
+        max_request_body_size=_MOST_BYTES,
+        clear_untrusted_proxy_headers=False,  # the guard looks for them
+    )
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    name = (
+        socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    )
+    url = f"http://{name}:{listener.getsockname()[1]}/"
+    url += "" if guard.trusts_this_machine else f"?token={guard.token}"
+    print(f"Injector Explorer is at {url}\nWorkspace: {workspace.root}", flush=True)
+    if guard.trusts_this_machine:
+        print(f"Under any other host name, add ?token={guard.token}", flush=True)
+    if browse:
+        webbrowser.open(url)
+    with suppress(KeyboardInterrupt):
+        server.run()

@@ -1,0 +1,137 @@
+"""A URL's query, read as a study, a model, a design and the choices made on a page."""
+
+import math
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cached_property
+from urllib.parse import parse_qsl
+
+from explorer.analysis.evidence import Evidence
+from explorer.errors import ExplorerError, one_of
+from explorer.figures import maps
+from explorer.jobs.queue import Queue
+from explorer.study.description import Description
+from explorer.study.geometry import Window
+from explorer.study.store import Study
+from explorer.study.workspace import Workspace
+from explorer.surrogates.model import Model
+from explorer.surrogates.storage import Shelf
+
+DEFAULT_STUDY = "injector"
+MOST_LEVELS = 8
+
+
+@dataclass(frozen=True)
+class Library:
+    """A workspace whose studies stay in memory until they change on disk."""
+
+    workspace: Workspace
+    _studies: dict[str, tuple[object, Study]] = field(default_factory=dict)
+    _evidence: dict[tuple[str, str], Evidence] = field(default_factory=dict)
+
+    @cached_property
+    def queue(self) -> Queue:
+        return Queue(self.workspace.root)
+
+    def study(self, name: str) -> Study:
+        revision, study = self._studies.get(name, (None, None))
+        if study is None or study.revision != revision:
+            study = self.workspace.study(name)
+            self._studies[name] = study.revision, study
+        return study
+
+    def evidence(self, study: Study, model: Model) -> Evidence:
+        known = self._evidence.get((study.name, model.card.kind))
+        if known is None or known.study is not study or known.model.name != model.name:
+            known = self._evidence[study.name, model.card.kind] = Evidence(study, model)
+        return known
+
+
+class View:
+    """Whatever the query leaves out has a default; whatever it gets wrong is refused."""
+
+    def __init__(self, library: Library, query: str) -> None:
+        self.library, self.query = library, query
+        self.values = dict(parse_qsl(query, keep_blank_values=True))
+
+    @cached_property
+    def study(self) -> Study:
+        return self.library.study(self.values.get("study", DEFAULT_STUDY))
+
+    @cached_property
+    def shelf(self) -> Shelf:
+        return Shelf(self.library.workspace, self.study)
+
+    @cached_property
+    def model(self) -> Model:
+        return self.shelf.load(self.values.get("model"))
+
+    @property
+    def description(self) -> Description:
+        return self.model.description
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.library.evidence(self.study, self.model)
+
+    @cached_property
+    def design(self) -> dict[str, float]:
+        return self.description.design(self.description.reference | self._group("set."))
+
+    @cached_property
+    def levels(self) -> maps.Levels:
+        given = {
+            one_of(name, self.description.fields, "field"): _numbers(text, f"The {name} levels")
+            for name, text in self._group("iso.").items()
+        }
+        if any(len(levels) > MOST_LEVELS for levels in given.values()):
+            raise ExplorerError(f"A field can have at most {MOST_LEVELS} iso-lines.")
+        return {k: v for k, v in {**maps.default_levels(self.description), **given}.items() if v}
+
+    @property
+    def windows(self) -> dict[str, Window]:
+        """The presets. The study's own come last, unless one of them is called Overview."""
+        own = self.description.shape.views
+        first = {name: window for name, window in own.items() if name == "Overview"}
+        return first | {"Whole": maps.whole_window(self.description)} | own
+
+    @property
+    def window(self) -> Window:
+        edges = _numbers(self.values.get("window", ""), "The window's edges")
+        if not edges:
+            return next(iter(self.windows.values()))
+        if len(edges) != 4 or edges[0] >= edges[1] or edges[2] >= edges[3]:
+            raise ExplorerError("The window must be: x from, x to, y from, y to.")
+        return edges[0], edges[1], edges[2], edges[3]
+
+    def choice(self, key: str, options: Collection[str], default: str | None = None) -> str:
+        fallback = next(iter(options), "") if default is None else default
+        return one_of(self.values.get(key) or fallback, options, key)
+
+    def choices(self, key: str, options: Collection[str], default: list[str]) -> list[str]:
+        chosen = [one_of(name, options, key) for name in self.values.get(key, "").split()]
+        return [*dict.fromkeys(chosen)] or default
+
+    def number(self, key: str, what: str) -> float | None:
+        found = _numbers(self.values.get(key, ""), what)
+        if len(found) > 1:
+            raise ExplorerError(f"{what} must be one number.")
+        return found[0] if found else None
+
+    def _group(self, prefix: str) -> dict[str, str]:
+        return {k.removeprefix(prefix): v for k, v in self.values.items() if k.startswith(prefix)}
+
+
+def _numbers(text: str, what: str) -> list[float]:
+    if "." not in text and re.search(r"\d,\d", text):
+        raise ExplorerError(
+            f"{what}: {text!r} is ambiguous. Use a point for decimals, and spaces between numbers."
+        )
+    try:
+        numbers = [float(word) for word in re.findall(r"[^\s,;]+", text)]
+    except ValueError:
+        numbers = [math.nan]
+    if not all(map(math.isfinite, numbers)):
+        raise ExplorerError(f"{what}: {text!r} holds something that is not a number.")
+    return numbers
