@@ -1,0 +1,1 @@
+"""Designs of experiments and OpenFOAM set-ups: designs in, cases out."""
