@@ -80,6 +80,15 @@
     }
   }
 
+  // The canvas hides Plotly's traces by covering them: restyling them would repaint the SVG.
+  function backdrop(context, layout, xaxis, yaxis, X, Y) {
+    context.fillStyle = layout.plot_bgcolor;
+    context.fillRect(0, 0, layout.width, layout.height);
+    context.fillStyle = xaxis.gridcolor ?? "transparent";
+    for (const { x } of xaxis.showgrid ? xaxis._vals : []) context.fillRect(Math.floor(X(x)), 0, 1, layout.height);
+    for (const { x } of yaxis.showgrid ? yaxis._vals : []) context.fillRect(0, Math.floor(Y(x)), layout.width, 1);
+  }
+
   explorer.paint = (id, traces, bytes) => {
     const plot = document.querySelector(`#${id} .js-plotly-plot`);
     const layout = plot?._fullLayout; // private to plotly.js, hence its pinned version
@@ -106,16 +115,17 @@
       context.beginPath();
       context.rect(...[xaxis._offset, yaxis._offset, xaxis._length, yaxis._length].map(Math.round));
       context.clip();
+      backdrop(context, layout, xaxis, yaxis, X, Y);
       for (const trace of group) {
         if (trace.image) image(context, trace, bytes, X, Y);
         else scatter(context, trace, X, Y, layout.font.family);
       }
       context.restore();
     }
-    if (!("covered" in plot.dataset)) plot.dataset.covered = "";
+    canvas.classList.add("shown");
   };
 
   explorer.uncover = () => {
-    for (const plot of document.querySelectorAll("[data-covered]")) delete plot.dataset.covered;
+    for (const canvas of document.querySelectorAll("canvas.live")) canvas.classList.remove("shown");
   };
 })();

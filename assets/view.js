@@ -48,7 +48,7 @@
 
   function build(name, changes = {}) {
     const leaving = name !== page();
-    const otherStudy = "study" in changes && changes.study !== (query.get("study") ?? "injector");
+    const otherStudy = "study" in changes; // which has other inputs, cases and models
     if (otherStudy) query = new URLSearchParams();
     explorer.change(changes);
     const url = explorer.url(name === "explore" ? "" : name);
@@ -83,14 +83,15 @@
   }
 
   document.addEventListener("click", (event) => {
-    const target = event.target.closest("[data-page], [data-save], #copy-link, #notice");
+    const target = event.target.closest("[data-page], [data-save], [data-send], #copy-link, #notice");
     if (!target || event.ctrlKey || event.metaKey) return;
-    const { page: destination, set = "{}", chart, save: format } = target.dataset;
+    const { page: destination, set = "{}", chart, save: format, send } = target.dataset;
     const report = (error) => explorer.notify(error.message);
     event.preventDefault();
     if (target.id === "notice") target.textContent = "";
     else if (target.id === "copy-link") copyLink().catch(report);
     else if (format) save(chart, format).catch(report);
+    else if (send) setProps(send, { data: { query: query.toString(), at: event.timeStamp } });
     else if (destination) build(destination, JSON.parse(set));
     else {
       explorer.change(JSON.parse(set));

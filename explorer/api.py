@@ -114,7 +114,7 @@ def predict(model: Model, designs: Table, at: Table | None = None) -> pd.DataFra
             raise ExplorerError("Every point needs a finite x and y.")
         if len(rows) * len(x) > MOST_ROWS:
             raise ExplorerError(
-                f"{len(rows):,} designs at {len(x):,} points is past the limit of {MOST_ROWS:,} rows."
+                f"{len(rows):,} designs at {len(x):,} points pass the limit of {MOST_ROWS:,} rows."
             )
         names = [name + suffix for name in model.description.fields for suffix in ("", "_std")]
         values = np.empty((len(names), len(rows), len(x)), np.float32)

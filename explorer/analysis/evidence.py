@@ -77,7 +77,7 @@ class Evidence:
         distances = np.linalg.norm(offsets, axis=1)
         # Inside the hull, some weights that are not negative and sum to 1 cancel the offsets.
         system = np.vstack([np.ones(len(offsets)), offsets.T])
-        residual = nnls(system, np.eye(len(system))[0])[1]
+        residual = float(nnls(system, np.eye(len(system))[0])[1])
         return Support(self.runs[distances.argmin()], float(distances.min()), residual < 1e-8)
 
     def near_sweeps(self, design: Design, count: int = 6) -> Indices:

@@ -1,6 +1,7 @@
 """Scalars along and across inputs, with the other inputs held at a design."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,17 +13,26 @@ from explorer.surrogates.predictor import Predictor
 POINTS = 41
 
 
-def along_each(
-    model: Predictor, design: Design, names: Sequence[str]
-) -> tuple[Array, dict[str, Estimate]]:
-    """Sweep each input over its range. Positions and estimates are (inputs, POINTS)."""
+class Sweep(NamedTuple):
+    positions: Array  # (inputs, POINTS)
+    curves: dict[str, Estimate]  # each (inputs, POINTS)
+    here: dict[str, Estimate]  # each (1,), at the design itself
+
+
+def along_each(model: Predictor, design: Design, names: Sequence[str]) -> Sweep:
+    """Sweep each input over its range."""
     description = model.description
     low, high = description.ranges
     positions = np.linspace(low, high, POINTS).T
     swept = np.eye(len(positions), dtype=bool)[:, None]
-    designs = np.where(swept, positions[..., None], description.row(design))
-    found = model.scalars(designs.reshape(-1, len(positions)), names)
-    return positions, {n: _shaped(estimate, positions.shape) for n, estimate in found.items()}
+    row = description.row(design)
+    designs = np.where(swept, positions[..., None], row).reshape(-1, len(row))
+    found = model.scalars(np.vstack([row, designs]), names).items()
+    return Sweep(
+        positions,
+        {n: _shaped(Estimate(mean[1:], std[1:]), positions.shape) for n, (mean, std) in found},
+        {n: Estimate(mean[:1], std[:1]) for n, (mean, std) in found},
+    )
 
 
 def across(

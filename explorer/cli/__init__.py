@@ -6,6 +6,7 @@ import typer
 
 from explorer.cli.models import evaluate, predict, train
 from explorer.cli.serve import serve
+from explorer.cli.simulate import simulate
 from explorer.errors import ExplorerError
 
 app = typer.Typer(
@@ -14,7 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve, predict, train, evaluate):
+for command in (serve, predict, train, evaluate, simulate):
     app.command()(command)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from explorer.figures import labels, style
-from explorer.figures.style import Figure, Panels
+from explorer.figures.style import Figure, Panels, Trace
 from explorer.study.description import Description, Quantity
 from explorer.study.store import Study
 from explorer.surrogates.contract import Z_95
@@ -23,7 +23,8 @@ def parity(description: Description, study: Study, scores: Mapping[str, Scores])
     """Predicted against computed, for each scalar. `scores` is by split."""
     count, rows = len(description.scalars), parity_rows(description)
     panels = Panels(rows, -(-count // rows), 0.06, 0.3 / rows)
-    data, axes = [], {}
+    data: list[Trace] = []
+    axes: dict[str, object] = {}
     for index, (name, spec) in enumerate(description.scalars.items()):
         of = [
             spec.model_copy(update={"symbol": f"{who} {spec.symbol}"})
@@ -60,7 +61,8 @@ def error_by_input(
     metric = "E_r" if name in description.scalars else "E_n"
     error = Quantity(label=metric, symbol=f"{metric} of {spec.symbol}", unit="%")
     panels = Panels(1, len(description.inputs), 0.025, 0)
-    data, axes = [], {}
+    data: list[Trace] = []
+    axes: dict[str, object] = {}
     for column, (key, along) in enumerate(description.inputs.items()):
         for split, found in scores.items():
             cases = [case for case in found.cases if case in study.cases]

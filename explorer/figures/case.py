@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -95,15 +95,15 @@ class FieldFigures(CaseFigures):
     def _lines(self, colours: Sequence[str], predicted: bool, computed: bool) -> list[Trace]:
         """The prediction's are dashed and the solver's dotted, as in the injector paper."""
         description, flow = self.model.description, self._flow
-        sets = [(flow.grid, flow.masked, "dash", ", predicted")] * predicted
-        sets += [(self._raster, self._truth.__getitem__, "dot", f", {self.source}")] * computed
-        return [
-            trace
-            for grid, values, dash, suffix in sets
-            for trace in maps.iso_lines(
-                description, self.levels, grid, values, colours, dash, suffix
+        lines = partial(maps.iso_lines, description, self.levels, colours=colours)
+        traces = []
+        if predicted:
+            traces += lines(flow.grid, flow.masked, dash="dash", suffix=", predicted")
+        if computed:
+            traces += lines(
+                self._raster, self._truth.__getitem__, dash="dot", suffix=f", {self.source}"
             )
-        ]
+        return traces
 
     def _map(self, what: str, layers: list[Layer], lines: list[Trace], note: str = "") -> Figure:
         description = self.model.description

@@ -43,7 +43,8 @@ def joint_plots(study: Study) -> Figure:
         }
 
     panels = Panels(len(inputs), len(inputs), 0.06, 0.04)
-    data, axes = [], {}
+    data: list[Trace] = []
+    axes: dict[str, object] = {}
     for row, y in enumerate(inputs):
         for column, x in enumerate([*inputs][: row + 1]):
             data += panels.place(row, column, [trace(group, x, y) for group in groups])

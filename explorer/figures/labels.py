@@ -3,6 +3,7 @@
 import html
 import math
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from explorer.study.description import Description, Quantity
@@ -10,6 +11,7 @@ from explorer.study.geometry import Design
 from explorer.surrogates.model import Model
 
 
+@lru_cache(maxsize=4096)
 def literal(text: str) -> str:
     """Text that Plotly shows as it is, and never reads as markup or as a template."""
     return html.escape(text, quote=False).replace("%", "&#37;")
@@ -17,7 +19,12 @@ def literal(text: str) -> str:
 
 def symbol(quantity: Quantity) -> str:
     """Plotly markup. In each word, what follows an underscore is a subscript."""
-    words = (literal(word).partition("_") for word in quantity.symbol.split())
+    return _subscripted(quantity.symbol)
+
+
+@lru_cache(maxsize=4096)
+def _subscripted(text: str) -> str:
+    words = (literal(word).partition("_") for word in text.split())
     return " ".join(f"{base}<sub>{index}</sub>" if index else base for base, _, index in words)
 
 

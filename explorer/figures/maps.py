@@ -35,6 +35,10 @@ def whole_window(description: Description) -> Window:
     return x0, x1, -top if description.shape.axisymmetric else y0, top
 
 
+def opening_window(description: Description) -> Window:
+    return description.shape.views.get(description.shape.opening) or whole_window(description)
+
+
 def raster(description: Description, window: Window) -> Grid:
     """Pixels over the part of the window in which fluid can be."""
     x0, x1, y0, y1 = whole_window(description)
@@ -60,8 +64,18 @@ def band_colouring(model: Model, name: str) -> Colouring:
 
 def contour(grid: Grid, values: Array, levels: Sequence[float]) -> list[Array]:
     """For each level its (points, 2) lines, with a row of NaN between two pieces."""
-    generator = contourpy.contour_generator(
-        grid.x, grid.y, values, line_type="ChunkCombinedNan", corner_mask=False
+    # `contour_generator` would spend five times the contouring on building masked arrays.
+    x, y = np.broadcast_arrays(grid.x, grid.y[:, None])
+    generator = contourpy.SerialContourGenerator(
+        x,
+        y,
+        values.astype(float),
+        np.isnan(values),
+        corner_mask=False,
+        line_type=contourpy.LineType.ChunkCombinedNan,
+        fill_type=contourpy.FillType.OuterOffset,
+        quad_as_tri=False,
+        z_interp=contourpy.ZInterp.Linear,
     )
     found = (chunks[0][0] for chunks in generator.multi_lines(list(levels)))
     return [np.asarray(np.empty((0, 2)) if points is None else points) for points in found]
@@ -164,7 +178,7 @@ def predicted_map(
     return field_map(
         description,
         design,
-        window or whole_window(description),
+        window or opening_window(description),
         " above, ".join(labels.literal(s.label + ", 95 % band" * band) for s, band in specs)
         + " below" * (len(specs) > 1),
         [layer(name, band) for name, (_, band) in zip(names, specs, strict=True)],

@@ -6,7 +6,7 @@ import numpy as np
 from plotly.colors import sample_colorscale
 
 from explorer.analysis.evidence import Evidence, differing
-from explorer.analysis.sweeps import POINTS, across, along_each
+from explorer.analysis.sweeps import POINTS, Sweep, across
 from explorer.figures import labels, style
 from explorer.figures.maps import contour
 from explorer.figures.style import Colouring, Figure, Panels, Trace
@@ -36,14 +36,10 @@ def _published(
     if not (description.published and gaps):
         return []
     of = description.inputs[x], (description.inputs | description.scalars)[y]
+    off = [not differing(description, design, gap.point.design) <= free for gap in gaps]
     traces = []
-    for on_chart, shape, suffix in (
-        (True, "diamond", ""),
-        (False, "diamond-open", ", off this cut"),
-    ):
-        kept = [
-            g for g in gaps if (differing(description, design, g.point.design) <= free) == on_chart
-        ]
+    for is_off, shape, suffix in ((False, "diamond", ""), (True, "diamond-open", ", off this cut")):
+        kept = [gap for gap, gap_is_off in zip(gaps, off, strict=True) if gap_is_off == is_off]
         points = [gap.point.design | gap.point.scalars for gap in kept]
         traces.append(
             style.dots(
@@ -68,15 +64,14 @@ def _citation(evidence: Evidence, names: Sequence[str]) -> str:
     )
 
 
-def profiler(evidence: Evidence, design: Design, names: Sequence[str]) -> Figure:
+def profiler(evidence: Evidence, design: Design, sweep: Sweep) -> Figure:
     """Each scalar against each input, through the design."""
-    model = evidence.model
-    description = model.description
-    positions, curves = along_each(model, design, names)
-    here = model.scalars(description.row(design)[None], names)
+    description, names = evidence.model.description, [*sweep.curves]
+    positions, curves, here = sweep
     near = evidence.near_sweeps(design)
     panels = Panels(len(names), len(description.inputs), 0.025, 0.045)
-    data, axes = [], {}
+    data: list[Trace] = []
+    axes: dict[str, object] = {}
     for row, name in enumerate(names):
         scalar, span = description.scalars[name], _span(evidence, name)
         for column, (key, spec) in enumerate(description.inputs.items()):

@@ -7,6 +7,7 @@ traces with lines, a fill, text, or circle and diamond markers.
 import math
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ class Colouring(NamedTuple):
     high: float
 
 
-def figure(title: str, data: list[Trace], notes: Sequence[str] = (), **layout: Any) -> Figure:
+def figure(title: str, data: list[Trace], notes: Sequence[str] = (), /, **layout: Any) -> Figure:
     """`title` and `notes` (Plotly markup) are printed when the figure is saved."""
     base = {
         "font": {"family": FONT, "size": 13, "color": INK},
@@ -150,14 +151,15 @@ def banded(
     x: Array, estimate: Estimate, name: str, of: Sequence[Quantity], colour: str = BLUE
 ) -> list[Trace]:
     """A curve in its 95 % band. Each run of finite values gets its own piece of band."""
-    low, high = estimate.mean - estimate.band, estimate.mean + estimate.band
-    known = np.flatnonzero(np.isfinite(low))
-    runs = np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)
+    band = estimate.band
+    low, high = estimate.mean - band, estimate.mean + band
+    ends = [-1, *np.isnan(low).nonzero()[0].tolist(), len(x)]
+    runs = [slice(a + 1, b) for a, b in pairwise(ends) if b > a + 1]
     pieces = [
-        patch(np.concatenate([x[i], x[i[::-1]]]), np.concatenate([low[i], high[i[::-1]]]), BAND)
+        patch(np.concatenate([x[i], x[i][::-1]]), np.concatenate([low[i], high[i][::-1]]), BAND)
         for i in runs
     ]
-    curve = line(x, estimate.mean, colour, name, of, customdata=estimate.band)
+    curve = line(x, estimate.mean, colour, name, of, customdata=band)
     curve["hovertemplate"] = curve["hovertemplate"].replace(
         "<extra>", " ± %{customdata:.2~g}<extra>"
     )

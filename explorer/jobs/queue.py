@@ -111,7 +111,7 @@ class Queue:
 
     def jobs(self) -> list[Job]:
         """The unfinished jobs and the latest others, newest first."""
-        found = []
+        found: list[Job] = []
         for path in sorted(self.folder.glob("*/job.json"), reverse=True):
             job = self._read(path)
             found += [job] * (job.active or len(found) < LISTED)

@@ -74,7 +74,8 @@ class Alignment:
     @cached_property
     def spread(self) -> Indices:
         """`snapshot[spread]` fills the whole grid, a solid node from the nearest fluid one."""
-        return (self.fluid.cumsum().reshape(self.fluid.shape) - 1)[nearest(self.fluid)]
+        numbers: Indices = self.fluid.cumsum().reshape(self.fluid.shape) - 1
+        return numbers[nearest(self.fluid)]
 
     def areas(self, design: Design) -> Array:
         """The area that each fluid node stands for."""

@@ -133,7 +133,7 @@ class Description(Section):
         return [
             [(name, spec.unit, spec.range) for name, spec in self.inputs.items()],
             [(name, spec.unit, spec.bounds) for name, spec in self.outputs.items()],
-            self.geometry and self.geometry.model_dump(exclude={"views"}),
+            self.geometry and self.geometry.model_dump(exclude={"views", "opening"}),
         ]
 
     @property

@@ -30,7 +30,8 @@ class Geometry(BaseModel):
     blocks: tuple[str, ...]
     layer: float = Field(gt=0)
     axisymmetric: bool = False
-    views: dict[str, Window] = {}
+    views: dict[str, Window] = {}  # zoom presets
+    opening: str = ""  # the preset that maps open with; without one, they show everything
 
     @model_validator(mode="after")
     def _picture_fits(self) -> Self:
@@ -39,6 +40,8 @@ class Geometry(BaseModel):
             len(row) != columns or set(row) - set(".#") for row in self.blocks
         ):
             raise ValueError(f"blocks must be {rows} rows of {columns} characters, each . or #")
+        if self.opening and self.opening not in self.views:
+            raise ValueError(f"opening must name one of the views, and {self.opening!r} does not")
         return self
 
     @property

@@ -84,15 +84,20 @@ def _find_header(lines: list[str], units: Mapping[str, str]) -> tuple[int, str, 
 
 def _numbers(cells: "pd.Series[str]", name: str, separator: str) -> "pd.Series[float]":
     text = cells.fillna("").astype(str).str.strip().str.replace("−", "-")
-    # 1,234 could group thousands, unless another value shows the comma to be the decimal mark.
-    grouped = text.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}")
-    commas = text.str.contains(",")
-    if separator != ";" and commas.any() and grouped[commas].all():
-        line = commas.idxmax()
-        raise ExplorerError(f"{name} = {text[line]} on line {line} is ambiguous: use a point.")
-    text = text.str.replace(",", ".")
+    if (commas := text.str.contains(",", regex=False)).any():
+        # 1,234 could group thousands, unless a semicolon or another value shows the comma to be
+        # the decimal mark. Where it is, 1.234 could.
+        grouped = text.str.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+        is_decimal = separator == ";" or (commas & ~grouped).any()
+        if (doubtful := grouped & ~commas if is_decimal else commas).any():
+            line = text.index[doubtful][0]
+            raise ExplorerError(
+                f"{name} = {text[line]} on line {line} is ambiguous. Write a point for decimals "
+                "throughout, and no mark between thousands."
+            )
+        text = text.str.replace(",", ".")
     if (bad := ~np.isfinite(pd.to_numeric(text, errors="coerce"))).any():
-        line = bad.idxmax()
+        line = text.index[bad][0]
         raise ExplorerError(f"{name} on line {line} is {text[line]!r}, which is not a number.")
     return text.astype(float)
 
@@ -104,5 +109,5 @@ def to_csv(table: pd.DataFrame) -> str:
         risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
         return f"'{cell}" if risky else cell
 
-    text = {name: table[name].map(inert) for name in table.select_dtypes(exclude="number")}
+    text = {str(name): table[name].map(inert) for name in table.select_dtypes(exclude="number")}
     return table.assign(**text).rename(columns=inert).to_csv(index=False, lineterminator="\n")

@@ -23,11 +23,15 @@ _STEPS, _TOLERANCE = 40, 0.02  # the tolerance is in log-likelihood a column
 _CHUNK = 2**17  # covariance entries at a time, to stay in the processor's cache
 
 
-def _features(x: Tensor, hyper: Tensor) -> Tensor:
-    """(designs, inputs) and (batch, 2·inputs + 1) -> (batch, designs, inputs), times √5."""
+def _warp(hyper: Tensor) -> tuple[Tensor, Tensor]:
+    """a and b, each (batch, 1, inputs), such that √5 z = b log(1 + a x)."""
     log_length, warp = hyper[:, None, :-1].chunk(2, dim=-1)
     warp = warp + 2e-6 * (warp.abs() < 1e-6)  # w = 0 is a removable singularity
-    return torch.log1p(torch.expm1(warp) * x) * (5**0.5 * torch.exp(-log_length) / warp)
+    return torch.expm1(warp), 5**0.5 * torch.exp(-log_length) / warp
+
+
+def _features(x: Tensor, a: Tensor, b: Tensor) -> Tensor:
+    return torch.log1p(a * x) * b
 
 
 def _noise(hyper: Tensor) -> Tensor:
@@ -62,7 +66,7 @@ def negative_log_likelihood(x: Tensor, y: Tensor, hyper: Tensor) -> tuple[Tensor
     """
     hyper = hyper.detach().requires_grad_()
     with torch.enable_grad():
-        z, noise = _features(x, hyper), _noise(hyper)
+        z, noise = _features(x, *_warp(hyper)), _noise(hyper)
     with torch.no_grad():
         whitening, slope = _whitening(z, hyper)
         precision = whitening.mT @ whitening
@@ -110,26 +114,30 @@ class GaussianProcesses:
         return cls(x, y, minimise(objective, start, _STEPS, _TOLERANCE) if len(y) else start)
 
     @cached_property
-    def _conditioned(self) -> tuple[Tensor, Tensor, Tensor]:
-        z = _features(self.x, self.hyper)
+    def _conditioned(self) -> tuple[Tensor, ...]:
+        warp = _warp(self.hyper)
+        z = _features(self.x, *warp)
         whitening = _whitening(z, self.hyper)[0]
-        return z, whitening.mT.contiguous(), whitening @ self.y
+        return z, whitening.mT.contiguous(), whitening @ self.y, _noise(self.hyper), *warp
 
     @cached_property
     def amplitude(self) -> Tensor:
         """(batch, columns): the factor on k for each column."""
         return self._conditioned[2].square().mean(1)
 
-    def predict(self, x: Tensor, which: list[int] | slice = slice(None)) -> tuple[Tensor, Tensor]:
+    def predict(self, x: Tensor, which: list[int] | None = None) -> tuple[Tensor, Tensor]:
         """The mean (which, designs, columns), and the variance of a new run (which, designs).
 
         The variance is for unit amplitude, and includes the noise.
         """
-        z, whitening, white = (t[which] for t in self._conditioned)
-        hyper = self.hyper[which]
+        parts = self._conditioned
+        if which is not None:
+            rows = torch.tensor(which, dtype=torch.long, device=x.device)
+            parts = tuple(part.index_select(0, rows) for part in parts)
+        z, whitening, white, noise, *warp = parts
         means, variances = [], []
         for part in x.split(max(1, _CHUNK // max(1, z.shape[0] * z.shape[1]))):
-            seen = _covariance(_features(part, hyper), z)[0] @ whitening
+            seen = _covariance(_features(part, *warp), z)[0] @ whitening
             means.append(seen @ white)
             variances.append((2 - seen.square_().sum(2)).clamp_(min=0))
-        return torch.cat(means, 1), torch.cat(variances, 1) + _noise(hyper)
+        return torch.cat(means, 1), torch.cat(variances, 1) + noise

@@ -46,7 +46,8 @@ class Comparison(NamedTuple):
     def z_scores(self) -> Array:
         """Errors in standard deviations. What is exact has none, even without a band."""
         miss = np.abs(self.error) - 1e-12 * np.abs(self.truth)
-        return miss.clip(min=0) / np.maximum(self.estimate.std, 1e-30)
+        scores: Array = miss.clip(min=0) / np.maximum(self.estimate.std, 1e-30)
+        return scores
 
 
 class Score(BaseModel):

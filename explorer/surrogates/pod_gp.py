@@ -6,7 +6,7 @@ The idea is that of MMGP (Casenave, Staber and Roynard, NeurIPS 2023).
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -30,6 +30,14 @@ GROUP_EDGES = (0, 2, 6, 16, 32)
 _RESOLUTION = 1e-5  # of a field's largest value: no band is narrower
 
 
+class _Basis(NamedTuple):
+    """One output's modes, ready to be summed."""
+
+    slots: Tensor  # each mode's place in the flattened (processes, columns) table
+    modes: Tensor  # (modes, nodes)
+    spreads: Tensor  # (groups, nodes): the variance at a node for a unit of a group's own
+
+
 class PodGp:
     def __init__(self, description: Description, tensors: dict[str, Tensor]) -> None:
         self.description = description
@@ -38,7 +46,7 @@ class PodGp:
         self._mode_gps = GaussianProcesses(t["x"], t["modes.y"], t["modes.hyper"])
         self._groups = [*pairwise(t["group_edges"].tolist())]
         self._reduced = [*description.profiles, *description.fields]
-        self._bases: dict[str, tuple[Tensor, Tensor]] = {}
+        self._bases: dict[str, _Basis] = {}
 
     @classmethod
     def fit(cls, data: Dataset) -> Self:
@@ -92,12 +100,14 @@ class PodGp:
         modes = {name: len(self.tensors[f"shapes.{name}"]) for name in self._reduced}
         return {"kernel": "Matérn 5/2 on warped inputs", "modes": modes}
 
+    @torch.inference_mode()
     def scalars(self, designs: Array, names: Sequence[str]) -> dict[str, Estimate]:
         which = [[*self.description.scalars].index(name) for name in names]
         mean, variance = self._scalar_gps.predict(self._unit(designs), which)
-        mean = mean[..., 0] + self.tensors["scalars.centre"][which, None]
-        std = (variance * self._scalar_gps.amplitude[which]).sqrt()
-        logarithmic = self.tensors["scalars.logarithmic"][which, None]
+        rows = torch.tensor(which, dtype=torch.long, device=mean.device)[:, None]
+        mean = mean[..., 0] + self.tensors["scalars.centre"].take(rows)
+        std = (variance * self._scalar_gps.amplitude.take(rows)).sqrt()
+        logarithmic = self.tensors["scalars.logarithmic"].take(rows)
         mean = torch.where(logarithmic, mean.exp(), mean)
         std = torch.where(logarithmic, mean * std, std)
         return dict(zip(names, map(Estimate, mean.cpu().numpy(), std.cpu().numpy()), strict=True))
@@ -120,34 +130,28 @@ class PodGp:
         cells = (tuple(self.tensors[name].tolist()) for name in ("cells_x", "cells_y"))
         return Alignment(self.description.shape, *cells)
 
-    def _by_mode(self, padded: Tensor, name: str) -> list[Tensor]:
-        """One output's part of a (processes, columns) table: each group's real columns."""
-        start = self._reduced.index(name) * len(self._groups)
-        rank = len(self.tensors[f"shapes.{name}"])
-        return [
-            padded[start + group, : max(0, min(last, rank) - first)].float()
-            for group, (first, last) in enumerate(self._groups)
-        ]
-
-    def _basis(self, name: str) -> tuple[Tensor, Tensor]:
-        """The modes, and for each group the variance at each node for a unit of its own."""
+    def _basis(self, name: str) -> _Basis:
         if name not in self._bases:
-            modes = self.tensors[f"shapes.{name}"].float()
-            amplitudes = torch.block_diag(*self._by_mode(self._mode_gps.amplitude, name))
-            self._bases[name] = modes, amplitudes @ modes.square()
+            modes, amplitude = self.tensors[f"shapes.{name}"].float(), self._mode_gps.amplitude
+            table = torch.arange(amplitude.numel(), device=modes.device)
+            own = table.view(len(self._reduced), len(self._groups), -1)[self._reduced.index(name)]
+            sizes = [max(0, min(last, len(modes)) - first) for first, last in self._groups]
+            slots = [row[:size] for row, size in zip(own, sizes, strict=True)]
+            amplitudes = torch.block_diag(*(amplitude.take(group) for group in slots)).float()
+            self._bases[name] = _Basis(torch.cat(slots), modes, amplitudes @ modes.square())
         return self._bases[name]
 
+    @torch.inference_mode()
     def _expand(self, design: Design, names: Sequence[str]) -> dict[str, Estimate]:
         mean, variance = self._mode_gps.predict(self._unit(self.description.row(design)[None]))
-        variance = variance.float().view(len(self._reduced), -1)
+        mean, variance = mean.float(), variance.float().view(len(self._reduced), -1)
         estimates = {}
         for name in names:
-            modes, spreads = self._basis(name)
-            values = torch.cat(self._by_mode(mean[:, 0], name)) @ modes
-            values += self.tensors[f"mean.{name}"]
-            spread = variance[self._reduced.index(name)] @ spreads
-            spread += self.tensors[f"unresolved.{name}"]
-            estimates[name] = Estimate(values.cpu().numpy(), spread.sqrt_().cpu().numpy())
+            slots, modes, spreads = self._basis(name)
+            values = self.tensors[f"mean.{name}"].addmv(modes.T, mean.take(slots))
+            unresolved = self.tensors[f"unresolved.{name}"]
+            std = unresolved.addmv(spreads.T, variance[self._reduced.index(name)]).sqrt_()
+            estimates[name] = Estimate(values.cpu().numpy(), std.cpu().numpy())
         return estimates
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from explorer.errors import one_of
-from explorer.study.arrays import Array
+from explorer.study.arrays import Array, Mask
 from explorer.study.description import Description
 from explorer.study.geometry import Design, Geometry
 from explorer.study.sampling import Grid, probe, regrid
@@ -39,8 +40,11 @@ class Flow:
 
     def masked(self, name: str) -> Array:
         """A field on the flow's own grid."""
-        fluid = self.geometry.fluid(self.design, self.grid.x[None], self.grid.y[:, None])
-        return np.where(fluid, self.fields[name].mean, np.nan)
+        return np.where(self._fluid, self.fields[name].mean, np.nan)
+
+    @cached_property
+    def _fluid(self) -> Mask:
+        return self.geometry.fluid(self.design, self.grid.x[None], self.grid.y[:, None])
 
     def _radius(self, y: Array) -> Array:
         return np.abs(y) if self.geometry.axisymmetric else y

@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import count
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from explorer.surrogates.weights import from_bytes, to_bytes
 
 @dataclass(frozen=True)
 class Shelf:
-    """The models of one study: those shipped with it, and the user's."""
+    """The models of one study, shipped and the user's own, as they were when first listed."""
 
     workspace: Workspace
     study: Study
@@ -27,6 +27,7 @@ class Shelf:
     def _own(self) -> Path:
         return self.workspace.root / "models" / self.study.name
 
+    @cached_property
     def _folders(self) -> dict[str, Path]:
         is_shipped = self.study.folder != self.study.overlay
         parents = [SHIPPED / "models" / self.study.name] * is_shipped + [self._own]
@@ -35,7 +36,7 @@ class Shelf:
     def cards(self) -> dict[str, Card]:
         """Each model's record by name, newest first. One that cannot be read is reported."""
         found = {}
-        for name, folder in self._folders().items():
+        for name, folder in self._folders.items():
             try:
                 found[name] = _read_card(folder, _stamp(folder))
             except ExplorerError as error:
@@ -44,7 +45,7 @@ class Shelf:
 
     def load(self, name: str | None = None) -> Model:
         """A model by name. A kind means its newest model; None, the default kind's."""
-        folders, name = self._folders(), name or DEFAULT_KIND
+        folders, name = self._folders, name or DEFAULT_KIND
         if name not in folders:
             newest = {card.kind: model for model, card in reversed(self.cards().items())}
             if not newest:

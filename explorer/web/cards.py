@@ -6,6 +6,7 @@ from dash.development.base_component import Component
 from explorer.analysis.evidence import Evidence, Gap
 from explorer.figures import labels
 from explorer.study.geometry import Design
+from explorer.surrogates.contract import Estimate
 from explorer.surrogates.model import Model
 from explorer.web.components import box, live_text, named, symbol
 from explorer.web.page import Texts
@@ -55,10 +56,11 @@ def _gap(evidence: Evidence, design: Design, name: str) -> tuple[str, str]:
     return f"Unvalidated here. Gap to {better} elsewhere: {low} to {high}", "warn"
 
 
-def texts(evidence: Evidence, design: Design, names: list[str]) -> Texts:
+def texts(evidence: Evidence, design: Design, scalars: dict[str, Estimate]) -> Texts:
     model = evidence.model
-    description, found = model.description, {}
-    for name, estimate in model.scalars(description.row(design)[None], names).items():
+    description = model.description
+    found: Texts = {}
+    for name, estimate in scalars.items():
         digits = labels.decimals_for(model.card.typical_band(name))
         error = labels.percent(model.card.cross_validation.outputs[name].E_r)
         band = max(estimate.band[0], 10.0**-digits)  # never shown as zero

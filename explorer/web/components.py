@@ -32,7 +32,7 @@ class Slider(Component):
         self._prop_names = ["name", "label", "unit", "low", "high", "decimals", "value"]
         self._valid_wildcard_attributes: list[str] = []
         low, high = spec.range
-        super().__init__(
+        super().__init__(  # type: ignore[no-untyped-call]
             name=name,
             label=spec.label,
             unit=spec.unit,
@@ -142,7 +142,7 @@ def chart(name: str, *heading: Child, classes: str = "", height: int | None = No
     )
 
 
-def table(headings: Sequence[Child], rows: Iterable[Sequence[Child]], **more: Any) -> Component:
+def table(headings: Sequence[Any], rows: Iterable[Sequence[Any]], **more: Any) -> Component:
     head = html.Thead(html.Tr([html.Th(cell) for cell in headings]))
     body = html.Tbody([html.Tr([html.Td(cell) for cell in row]) for row in rows])
     return html.Table([head, body], **more)

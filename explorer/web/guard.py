@@ -72,10 +72,9 @@ def _is_local() -> bool:
 
 
 def _is_cross_origin() -> bool:
-    if site := request.headers.get("Sec-Fetch-Site"):
-        return site not in ("same-origin", "none")
-    origin = request.headers.get("Origin")
-    return origin is not None and origin.partition("://")[2] != request.host
+    origin, site = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site", "none")
+    foreign = origin is not None and origin.partition("://")[2] != request.host
+    return foreign or site not in ("same-origin", "none")
 
 
 def _refusal(reason: str) -> Response:

@@ -91,16 +91,14 @@ class View:
 
     @property
     def windows(self) -> dict[str, Window]:
-        """The presets. The study's own come last, unless one of them is called Overview."""
-        own = self.description.shape.views
-        first = {name: window for name, window in own.items() if name == "Overview"}
-        return first | {"Whole": maps.whole_window(self.description)} | own
+        """The zoom presets."""
+        return {"Whole": maps.whole_window(self.description)} | self.description.shape.views
 
     @property
     def window(self) -> Window:
         edges = _numbers(self.values.get("window", ""), "The window's edges")
         if not edges:
-            return next(iter(self.windows.values()))
+            return maps.opening_window(self.description)
         if len(edges) != 4 or edges[0] >= edges[1] or edges[2] >= edges[3]:
             raise ExplorerError("The window must be: x from, x to, y from, y to.")
         return edges[0], edges[1], edges[2], edges[3]

@@ -60,7 +60,7 @@ def _grid(study: Study) -> Component:
         id="cases",
         columnDefs=columns,
         rowData=_rows(study),
-        getRowId="params.data.case",
+        getRowId="params.data['case']",  # its parser takes .case for a keyword
         defaultColDef={"flex": 1},
         rowClassRules={s: f"params.data.status == '{s}'" for s in ("crashed", "filtered")},
         dashGridOptions={"rowSelection": {"mode": "multiRow"}, "rowHeight": 30, "headerHeight": 34},

@@ -6,8 +6,9 @@ from typing import Any
 from dash import Dash, Input, Output, State, ctx, html
 from dash.development.base_component import Component
 
+from explorer.analysis.sweeps import along_each
 from explorer.figures import labels, maps, responses
-from explorer.web import cards
+from explorer.web import cards, verification
 from explorer.web import components as ui
 from explorer.web.page import Charts, Page, Scene
 from explorer.web.view import Library, View
@@ -67,7 +68,8 @@ def _sidebar(view: View) -> Component:
         *cards.standing(view.model),
         outputs if description.scalars else None,
         levels if description.fields else None,
-        ui.box("buttons", link),
+        ui.box("buttons", link, verification.button() if description.setup else None),
+        verification.panel() if description.setup else None,
         ui.live_text("provenance", "note source"),
     )
 
@@ -137,7 +139,8 @@ def layout(view: View) -> Component:
 def scene(view: View) -> Scene:
     model, evidence, design, description = view.model, view.evidence, view.design, view.description
     charts: Charts = {}
-    texts = cards.texts(evidence, design, _outputs(view))
+    sweep = along_each(model, design, _outputs(view))
+    texts = cards.texts(evidence, design, sweep.here)
     texts["provenance"] = labels.provenance(model), ""
     if description.fields:
         shown = _shown(view)
@@ -148,7 +151,7 @@ def scene(view: View) -> Scene:
         notes = {f"{spec.label}: {spec.note}": None for spec in specs if spec.note}
         texts["field-note"] = "; ".join(notes), ""
     if description.scalars and view.choice("tab", _tabs(view)) == "profiler":
-        charts["profiler"] = partial(responses.profiler, evidence, design, _outputs(view))
+        charts["profiler"] = partial(responses.profiler, evidence, design, sweep)
         for name in description.profiles:
             charts[f"profile-{name}"] = partial(responses.profile, model, design, name)
     elif description.scalars:
@@ -171,6 +174,7 @@ def clicked_design(view: View, chart: str, point: dict[str, Any]) -> dict[str, f
 
 def callbacks(app: Dash, library: Library) -> None:
     ui.follow_zoom(app, "field-map")
+    verification.callbacks(app, library)
 
     @app.callback(
         Output("move", "data"),

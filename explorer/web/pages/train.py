@@ -14,15 +14,21 @@ from explorer.web.page import Page
 from explorer.web.view import Library, View
 
 
-def _job(library: Library, job: Job, is_latest: bool) -> Component:
+def _follow_up(view: View, job: Job) -> Component | None:
     if job.active:
-        button: Component | None = html.Button("Cancel", id={"cancel": job.id})
-    elif job.state == "done":
-        button = ui.action("Use this model", {"study": job.study, "model": job.result}, "explore")
-    else:
-        button = None
-    settings = ", ".join(f"{name} {value}" for name, value in job.arguments.items())
-    log = html.Pre(library.queue.log(job))
+        return html.Button("Cancel", id={"cancel": job.id})
+    if job.state != "done":
+        return None
+    study = {} if job.study == view.study.name else {"study": job.study}
+    if job.task == "train":
+        return ui.action("Use this model", study | {"model": job.result}, "explore")
+    return ui.action("Error maps", study | {"case": job.result}, "validate")
+
+
+def _job(view: View, job: Job, is_latest: bool) -> Component:
+    arguments = job.arguments.get("design", job.arguments)
+    settings = ", ".join(f"{name} {value}" for name, value in arguments.items())
+    log = html.Pre(view.library.queue.log(job))
     return ui.box(
         "job",
         ui.box(
@@ -32,43 +38,39 @@ def _job(library: Library, job: Job, is_latest: bool) -> Component:
             html.Span(f"{settings}; {job.created:%Y-%m-%d %H:%M:%S} UTC", className="note"),
             html.Progress(value=f"{job.fraction:.3f}", max="1"),
             html.Span(job.message, className="message"),
-            button,
+            _follow_up(view, job),
         ),
         html.Details([html.Summary("Log"), log], open=job.state == "running" or is_latest),
         **ui.data(state=job.state),
     )
 
 
-def _jobs(library: Library) -> list[Component]:
-    rows = [_job(library, job, not index) for index, job in enumerate(library.queue.jobs())]
+def _jobs(view: View) -> list[Component]:
+    rows = [_job(view, job, not index) for index, job in enumerate(view.library.queue.jobs())]
     return rows or [ui.box("note", "No jobs yet.")]
 
 
 def _models(view: View) -> Component:
     description = view.study.description
-    shown = [*description.headlines, *description.fields]
+    metrics = dict.fromkeys(description.headlines, "E_r") | dict.fromkeys(description.fields, "E_n")
     errors = [
-        f"E_{'r' if n in description.scalars else 'n'} {description.outputs[n].symbol}"
-        for n in shown
+        ui.symbol(f"{m} of {description.outputs[name].symbol}") for name, m in metrics.items()
     ]
-    rows = []
-    for name, card in view.shelf.cards().items():
-        scores = [(n, card.cross_validation.outputs.get(n)) for n in shown]
-        rows.append(
-            [
-                name,
-                f"{card.created:%Y-%m-%d %H:%M}",
-                f"{len(card.cases)}"
-                + " (the study has changed)" * (not card.is_current(view.study)),
-                f"{card.seconds:.1f} s, {card.device}",
-                *(
-                    labels.percent(s and (s.E_r if n in description.scalars else s.E_n))
-                    for n, s in scores
-                ),
-                ui.action("Use", {"model": name}, "explore"),
-            ]
-        )
-    return ui.table(["Model", "Trained (UTC)", "Cases", "Took", *map(ui.symbol, errors), ""], rows)
+    rows = [
+        [
+            name,
+            f"{card.created:%Y-%m-%d %H:%M}",
+            f"{len(card.cases)}" + " (the study has changed)" * (not card.is_current(view.study)),
+            f"{card.seconds:.1f} s, {card.device}",
+            *(
+                labels.percent(getattr(card.cross_validation.outputs.get(output), metric, None))
+                for output, metric in metrics.items()
+            ),
+            ui.action("Use", {"model": name}, "explore"),
+        ]
+        for name, card in view.shelf.cards().items()
+    ]
+    return ui.table(["Model", "Trained (UTC)", "Cases", "Took", *errors, ""], rows)
 
 
 def layout(view: View) -> Component:
@@ -103,7 +105,8 @@ def callbacks(app: Dash, library: Library) -> None:
         State("view", "data"),
     )
     def refresh(_: Any, state: dict[str, str]) -> tuple[list[Component], Component]:
-        return _jobs(library), _models(View(library, state["query"]))
+        view = View(library, state["query"])
+        return _jobs(view), _models(view)
 
     @app.callback(
         Output("jobs", "children", allow_duplicate=True),
@@ -116,9 +119,11 @@ def callbacks(app: Dash, library: Library) -> None:
     def start(_: int, kind: str, seed: str, state: dict[str, str]) -> list[Component]:
         if not str(seed).strip().isdecimal():
             raise ExplorerError(f"The seed must be a whole number from 0 up, but it is {seed!r}.")
-        study = View(library, state["query"]).study
-        library.queue.submit("train", study.name, kind=one_of(kind, KINDS, "kind"), seed=int(seed))
-        return _jobs(library)
+        view = View(library, state["query"])
+        library.queue.submit(
+            "train", view.study.name, kind=one_of(kind, KINDS, "kind"), seed=int(seed)
+        )
+        return _jobs(view)
 
     @app.callback(Input({"cancel": ALL}, "n_clicks"), prevent_initial_call=True)
     def cancel(_: list[int | None]) -> None:

@@ -9,6 +9,7 @@ from dash.development.base_component import Component
 from explorer.errors import ExplorerError
 from explorer.figures import accuracy, labels
 from explorer.figures.case import CaseFigures, FieldFigures
+from explorer.figures.style import Figure
 from explorer.study.case import Case, Split
 from explorer.surrogates import validation
 from explorer.surrogates.scoring import Scores
@@ -142,16 +143,14 @@ def scene(view: View) -> Scene:
             raise ExplorerError("The error range must be above zero.")
         field = FieldFigures(model, predictor, case, name, view.levels, view.window)
         height, station = _cuts(view)
-        drawn = {
+        drawn: dict[str, tuple[Callable[[], Figure], str]] = {
             "map-error": (partial(field.error, limit), f"Error: {field.error_title}"),
             "map-relative": (field.relative, "Relative deviation"),
             "map-predicted": (field.predicted, field.prediction),
             "map-computed": (field.computed, field.source),
-        } | (
-            {"map-split": (field.split, field.split_title)}
-            if description.shape.axisymmetric
-            else {}
-        )
+        }
+        if description.shape.axisymmetric:
+            drawn["map-split"] = field.split, field.split_title
         charts |= {key: draw for key, (draw, _) in drawn.items()}
         charts["cut-axial"] = partial(field.cut, True, height)
         charts["cut-radial"] = partial(field.cut, False, station)
