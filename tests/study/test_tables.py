@@ -1,0 +1,65 @@
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from explorer.errors import ExplorerError
+from explorer.study.tables import read_columns, to_csv
+
+UNITS = {"x": "mm", "y": "mm"}
+
+
+def read(folder, content):
+    (folder / "table.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_columns(folder / "table.csv", UNITS).to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n1.5,2\n-3,4\n",
+        "\ufeffX;Y\r\n1,5;2\r\n-3;4\r\n;\r\n",
+        "Probe points, rig 2\n\nname,y (mm),x [mm]\na,2,1.5\n\nb,4,-3",
+        "x\ty\n1,5\t2\n−3\t4\n",
+        "  x   y\n 1.5  2\n-3.0  4\n",
+        '"x", "y",\n"1.5", 2e0,\n-3, +4,\n',
+    ],
+)
+def test_tables_as_people_save_them_read_alike(tmp_path, text):
+    assert read(tmp_path, text) == [[1.5, 2], [-3, 4]]
+
+
+@given(
+    st.lists(st.tuples(*[st.floats(-1e12, 1e12)] * 2), min_size=1, max_size=6),
+    st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", ".")]),
+)
+def test_any_numbers_come_back_exactly(tmp_path_factory, rows, marks):
+    lines = [marks[0].join(repr(value).replace(".", marks[1]) for value in row) for row in rows]
+    text = "\n".join([f"x{marks[0]}y", *lines])
+    assert read(tmp_path_factory.mktemp("table"), text) == [list(row) for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("x,z\n1,2\n", "no column y"),
+        ("", "no column x, y"),
+        ("x,y\n", "no rows"),
+        ("x,y,X\n1,2,3\n", "more than one column x"),
+        ("x [m],y [m]\n1,2\n", "x is in m, but the study has mm"),
+        ("x,y\n1,2\n3,\n", "y on line 3 is ''"),
+        ("x,y\n1,nan\n", "y on line 2 is 'nan'"),
+        ("x,y\n1,5,2,5\n", "line 2 has more values"),
+        ('x,y\n"1,234",2\n', "1,234 on line 2 is ambiguous"),
+        ("x;y\n1.234;2\n1,5;2\n", "1.234 on line 2 is ambiguous"),
+        (b"x,y\n\xff\n", "utf-8"),
+    ],
+)
+def test_a_doubtful_table_is_refused_with_the_cause(tmp_path, content, message):
+    with pytest.raises(ExplorerError, match=message):
+        read(tmp_path, content)
+
+
+def test_text_never_becomes_a_formula_and_numbers_stay_numbers():
+    table = pd.DataFrame({"=name": ["=1+1", "@sum", "plain"], "value": [-1.5, 2.0, 3.0]})
+    assert to_csv(table) == "'=name,value\n'=1+1,-1.5\n'@sum,2.0\nplain,3.0\n"

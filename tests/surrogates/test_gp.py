@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import multivariate_normal
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+
+from explorer.surrogates.bfgs import minimise
+from explorer.surrogates.gp import GaussianProcesses, negative_log_likelihood
+from explorer.surrogates.pod import pod
+
+seeds = st.integers(0, 10_000)
+
+
+def problem(seed):
+    rng = np.random.default_rng(seed)
+    x, y = rng.random((12, 2)), rng.normal(size=12)
+    hyper = np.r_[rng.uniform(-1, 1, 2), rng.uniform(0.1, 2, 2) * [1, -1], rng.uniform(-6, -2)]
+    kernel = Matern(np.exp(hyper[:2]), nu=2.5) + ConstantKernel(1) + WhiteKernel(np.exp(hyper[4]))
+
+    def warp(points):
+        return np.log(1 + (np.exp(hyper[2:4]) - 1) * points) / hyper[2:4]
+
+    tensors = torch.tensor(x), torch.tensor(y)[None, :, None], torch.tensor(hyper)[None]
+    return tensors, warp, kernel
+
+
+@given(seeds)
+def test_predictions_agree_with_scikit_learn(seed):
+    (x, y, hyper), warp, kernel = problem(seed)
+    new = np.random.default_rng(seed + 1).random((5, 2))
+    peer = GaussianProcessRegressor(kernel, optimizer=None).fit(warp(x.numpy()), y.numpy().ravel())
+    mean, variance = GaussianProcesses(x, y, hyper).predict(torch.tensor(new))
+    expected, std = peer.predict(warp(new), return_std=True)
+    np.testing.assert_allclose(mean.ravel(), expected, atol=1e-6)
+    np.testing.assert_allclose(variance.ravel(), std**2, rtol=1e-5)
+
+
+@given(seeds)
+def test_the_likelihood_is_the_normal_density_at_the_best_amplitude(seed):
+    (x, y, hyper), warp, kernel = problem(seed)
+    amplitude = GaussianProcesses(x, y, hyper).amplitude.item()
+    density = multivariate_normal(cov=amplitude * kernel(warp(x.numpy()))).logpdf(y.numpy().ravel())
+    constant = 6 * (1 + np.log(2 * np.pi / 12))
+    assert negative_log_likelihood(x, y, hyper)[0].item() == pytest.approx(
+        -density - constant, abs=1e-5
+    )
+
+
+@given(seeds)
+def test_the_gradient_agrees_with_finite_differences(seed):
+    (x, y, hyper), _, _ = problem(seed)
+    y = torch.cat([y, y.flip(1), 0 * y], dim=2)
+    ahead, behind = (
+        negative_log_likelihood(x, y.expand(5, -1, -1), hyper + step * torch.eye(5))[0]
+        for step in (1e-4, -1e-4)
+    )
+    slope = negative_log_likelihood(x, y, hyper)[1][0]
+    np.testing.assert_allclose(slope, (ahead - behind) / 2e-4, rtol=1e-4, atol=1e-5)
+
+
+def test_noise_is_found_and_not_interpolated():
+    rng = np.random.default_rng(0)
+    x, new = (torch.tensor(rng.random((n, 1))) for n in (80, 200))
+    y = torch.sin(6 * x) + 0.1 * torch.tensor(rng.normal(size=(80, 1)))
+    processes = GaussianProcesses.fit(x, y[None])
+    mean, variance = processes.predict(new)
+    assert (mean[0] - torch.sin(6 * new)).abs().mean() < 0.04
+    assert (variance * processes.amplitude).sqrt().mean() == pytest.approx(0.1, rel=0.25)
+
+
+def test_each_problem_of_a_batch_reaches_its_own_minimum():
+    targets = torch.tensor([1.0, -0.5, 2.0]).double()
+
+    def rosenbrock(points, which):
+        points = points.detach().requires_grad_()
+        value = (targets[which] - points[:, 0]) ** 2 + 5 * (points[:, 1] - points[:, 0] ** 2) ** 2
+        return value.detach(), torch.autograd.grad(value.sum(), points)[0]
+
+    found = minimise(rosenbrock, torch.zeros(3, 2).double(), 200, 1e-12)
+    np.testing.assert_allclose(found, torch.stack([targets, targets**2], 1), atol=1e-3)
+
+
+@given(seeds)
+def test_pod_is_the_weighted_singular_value_decomposition(seed):
+    rng = np.random.default_rng(seed)
+    snapshots, weights = rng.normal(size=(8, 30)), rng.uniform(0.1, 2, 30)
+    u, s, vt = np.linalg.svd((snapshots - snapshots.mean(0)) * weights**0.5, full_matrices=False)
+    expected = snapshots.mean(0) + (u[:, :3] * s[:3]) @ vt[:3] / weights**0.5
+    basis = pod(torch.tensor(snapshots), torch.tensor(weights), 3)
+    np.testing.assert_allclose(basis.mean + basis.coefficients @ basis.modes, expected, atol=1e-8)
+    np.testing.assert_allclose(
+        basis.truncation**2, ((snapshots - expected) ** 2).mean(0), atol=1e-8
+    )
