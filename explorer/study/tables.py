@@ -44,15 +44,22 @@ def read_columns(path: Path, units: Mapping[str, str]) -> pd.DataFrame:
         for line, row in kept.items():
             if "".join(row[len(header) :]).strip():
                 raise ExplorerError(f"line {line} has more values than the header has names.")
+            if separator == " " and len(row) < len(header):
+                raise ExplorerError(f"line {line} has fewer values than the header has names.")
         cells = pd.DataFrame(kept.values(), index=list(kept)).reindex(columns=range(len(header)))
         return pd.DataFrame(
             {name: _numbers(cells[column], name, separator) for name, column in positions.items()}
         ).reset_index(drop=True)
 
 
+def _key(name: str) -> str:
+    """`L R`, `l-r` and `l_r` are one name, and so are `O/F` and `of`."""
+    return re.sub(r"[\s_/-]", "", name.casefold())
+
+
 def _split(lines: list[str], separator: str) -> Iterable[list[str]]:
     if separator == " ":
-        return (line.split() for line in lines)
+        return (re.split(r"\s+(?![\s\[(])", line.strip(" \t#")) for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -64,14 +71,14 @@ def _find_header(lines: list[str], units: Mapping[str, str]) -> tuple[int, str, 
                 continue
             cells = next(iter(_split([line], separator)), [])
             headings = [m for cell in cells if (m := _HEADING.fullmatch(cell.strip()))]
-            names = [m["name"].casefold() for m in headings]
-            absent = [name for name in units if name.casefold() not in names]
+            names = [_key(m["name"]) for m in headings]
+            absent = [name for name in units if _key(name) not in names]
             missing = min(missing, absent, key=len)
             if absent:
                 continue
-            positions = {name: names.index(name.casefold()) for name in units}
+            positions = {name: names.index(_key(name)) for name in units}
             for name, column in positions.items():
-                if names.count(name.casefold()) > 1:
+                if names.count(_key(name)) > 1:
                     raise ExplorerError(f"it has more than one column {name}.")
                 unit, wanted = (headings[column]["unit"] or "").strip(), units[name]
                 if unit and unit.casefold() != (wanted or "-").casefold():
