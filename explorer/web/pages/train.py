@@ -40,7 +40,10 @@ def _job(view: View, job: Job, is_latest: bool) -> Component:
             html.Span(job.message, className="message"),
             _follow_up(view, job),
         ),
-        html.Details([html.Summary("Log"), log], open=job.state == "running" or is_latest),
+        html.Details(
+            [html.Summary("Log"), log],
+            open=job.state == "running" or (is_latest and not job.active),
+        ),
         **ui.data(state=job.state),
     )
 
