@@ -114,7 +114,10 @@ class Queue:
         found: list[Job] = []
         for path in sorted(self.folder.glob("*/job.json"), reverse=True):
             job = self._read(path)
-            found += [job] * (job.active or len(found) < LISTED)
+            if job.active or len(found) < LISTED:
+                found.append(job)
+            elif job.state in ("done", "failed"):
+                break  # it has had its turn, so all before it have ended
         return found
 
     def job(self, name: str) -> Job:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import logging
+import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import count
@@ -40,7 +40,7 @@ class Shelf:
             try:
                 found[name] = _read_card(folder, _stamp(folder))
             except ExplorerError as error:
-                logging.getLogger(__name__).warning("%s", error)
+                warnings.warn(str(error), stacklevel=1)
         return dict(sorted(found.items(), key=lambda item: item[1].created, reverse=True))
 
     def load(self, name: str | None = None) -> Model:
