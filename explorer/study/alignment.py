@@ -4,9 +4,9 @@ On a fixed grid the post tip and the wall move across pixels. Here a node keeps 
 relative to the landmarks, so its value varies smoothly with the design.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -19,56 +19,76 @@ from explorer.study.description import Description
 from explorer.study.geometry import Design, Geometry
 from explorer.study.sampling import Grid, sample
 
-CELLS_X, CELLS_Y = 144, 128
+MOST_LINES = 160  # each way
+_EVEN_SHARE = 0.2  # of them are spread evenly, so that no coarse region goes without
 _FEWEST_CELLS = 4
 _LEAST_COVERED = 0.8  # share of the fluid nodes that a case's mesh must reach
 
 
-@dataclass(frozen=True)
+def to_reference(marks: Array, layer: float, at: Array) -> Array:
+    """The interval between landmarks that each position is in, plus its place in it (0..1).
+
+    In an interval of length L, the place is linear in log((δ + t) / (δ + L − t)), where t is
+    the distance from its start and δ the layer thickness. Near either end, one place means
+    nearly the same distance from the landmark whatever L is, so boundary layers line up.
+    """
+    interval = (np.searchsorted(marks, at, "right") - 1).clip(0, len(marks) - 2)
+    length = np.diff(marks)[interval]
+    t = (at - marks[interval]).clip(0, length)
+    span = np.maximum(np.log1p(length / layer), 1e-300)
+    place: Array = interval + (1 + np.log((layer + t) / (layer + length - t)) / span) / 2
+    return place
+
+
+def from_reference(marks: Array, layer: float, places: Array) -> Array:
+    """The inverse of `to_reference`. An interval may have zero length."""
+    place, whole = np.modf(places)
+    interval = whole.astype(int)
+    length = np.diff(marks, append=marks[-1])[interval]
+    ratio = (1 + length / layer) ** (2 * place - 1)
+    t = (ratio * (layer + length) - layer) / (1 + ratio)
+    position: Array = marks[interval] + np.where(place > 0, t, 0)
+    return position
+
+
+@dataclass(frozen=True, eq=False)
 class Alignment:
     geometry: Geometry
-    cells_x: tuple[int, ...]  # in each interval between landmarks
-    cells_y: tuple[int, ...]
+    lines: Grid  # in reference coordinates; every landmark is among them
 
     @classmethod
-    def of(cls, description: Description) -> Self:
-        """Share the cells out by each interval's length in layers, and by its fluid."""
+    def of(cls, description: Description, meshes: Sequence[tuple[Design, Array]]) -> Self:
+        """Put the lines where these designs' (nodes, 2) mesh points are.
+
+        The solver's mesh is fine where the flow needs it. And a mesh line that all cases share
+        becomes a reference line, along which nothing is lost to interpolation.
+        """
         geometry = description.shape
-        dx, dy = map(np.diff, geometry.landmarks(description.middle))
 
-        def share(total: int, lengths: Array, across: Array) -> tuple[int, ...]:
-            weights = np.log1p(lengths / geometry.layer) * np.sqrt(across)
-            return tuple(max(_FEWEST_CELLS, round(total * w)) for w in weights / weights.sum())
+        def lines(axis: int) -> Array:
+            spans = np.log1p(np.diff(geometry.landmarks(description.middle)[axis]) / geometry.layer)
+            counts = np.maximum(_FEWEST_CELLS, _EVEN_SHARE * MOST_LINES * spans / spans.sum())
+            even = [i + np.arange(int(n)) / int(n) for i, n in enumerate(counts)]
+            places = [
+                to_reference(geometry.landmarks(design)[axis], geometry.layer, points[:, axis])
+                for design, points in meshes
+            ]
+            shares = np.linspace(0, 1, MOST_LINES - sum(map(len, even)))
+            meshed = np.quantile(np.concatenate(places), shares, method="nearest")
+            return np.unique(np.concatenate([*even, [len(spans)], meshed]).round(4))
 
-        wet = geometry.fluid_blocks
-        return cls(geometry, share(CELLS_X, dx, dy @ wet), share(CELLS_Y, dy, wet @ dx))
+        return cls(geometry, Grid(lines(0), lines(1)))
 
     def grid(self, design: Design) -> Grid:
-        """The nodes in this design's geometry.
-
-        In an interval of length L, log((δ + t) / (δ + L − t)) is evenly spaced, where t is
-        the distance from its start and δ the layer thickness. Nodes crowd at both ends, where
-        they keep nearly the same distance from the landmark whatever L is. L may be zero.
-        """
-        layer = self.geometry.layer
-
-        def axis(marks: Array, cells: tuple[int, ...]) -> Array:
-            nodes = [marks[:1]]
-            for (start, end), n in zip(pairwise(marks), cells, strict=True):
-                length = end - start
-                ratio = (1 + length / layer) ** (2 * np.arange(1, n) / n - 1)
-                offsets = (ratio * (layer + length) - layer) / (1 + ratio)
-                nodes += [start + offsets, np.array([end])]
-            return np.concatenate(nodes)
-
-        x, y = self.geometry.landmarks(design)
-        return Grid(axis(x, self.cells_x), axis(y, self.cells_y))
+        """The nodes in this design's geometry."""
+        axes = zip(self.geometry.landmarks(design), self.lines, strict=True)
+        return Grid(*(from_reference(marks, self.geometry.layer, lines) for marks, lines in axes))
 
     @cached_property
     def fluid(self) -> Mask:
         """(y, x): the nodes that touch a fluid cell. Snapshots hold these only."""
-        cells = self.geometry.fluid_blocks.repeat(self.cells_y, 0).repeat(self.cells_x, 1)
-        padded = np.pad(cells, 1)
+        columns, rows = (lines[:-1].astype(int) for lines in self.lines)
+        padded = np.pad(self.geometry.fluid_blocks[np.ix_(rows, columns)], 1)
         return padded[1:, 1:] | padded[1:, :-1] | padded[:-1, 1:] | padded[:-1, :-1]
 
     @cached_property

@@ -10,6 +10,8 @@ from explorer.study.arrays import Array, Mask
 from explorer.study.case import Case
 from explorer.study.description import Description
 
+_MESHES = 16  # that place the reference grid's lines
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -18,10 +20,13 @@ class Dataset:
     scalars: Array  # (cases, scalars)
     snapshots: dict[str, Array]  # (cases, nodes): aligned fields, and profiles
     stations: dict[str, Array]  # the x of each profile's nodes
+    alignment: Alignment | None  # if there are fields
 
     @classmethod
     def of(cls, description: Description, cases: list[Case]) -> Self:
-        alignment = Alignment.of(description) if description.fields else None
+        typical = cases[:: -(-len(cases) // _MESHES)] if description.fields else []
+        meshes = [(case.design, case.solution().points) for case in typical]
+        alignment = Alignment.of(description, meshes) if meshes else None
         rows: dict[str, list[Array]] = {n: [] for n in (*description.profiles, *description.fields)}
         stations: dict[str, Array] = {}
         for case in cases if rows else ():
@@ -37,6 +42,7 @@ class Dataset:
             np.array([[case.scalars[name] for name in description.scalars] for case in cases]),
             {name: np.array(snapshots) for name, snapshots in rows.items()},
             stations,
+            alignment,
         )
 
     def subset(self, keep: Mask) -> Self:

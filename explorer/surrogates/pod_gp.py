@@ -11,7 +11,6 @@ from typing import NamedTuple, Self
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
 from explorer.study.alignment import Alignment
 from explorer.study.arrays import Array
@@ -25,8 +24,8 @@ from explorer.surrogates.gp import GaussianProcesses
 from explorer.surrogates.pod import pod
 
 # Modes of similar rank are similarly smooth, so each group shares one process. That
-# cross-validates as well as one process a mode, in a fifth of the time.
-GROUP_EDGES = (0, 2, 6, 16, 32)
+# cross-validates as well as one process a mode, and fits faster. Wider groups do worse.
+GROUP_EDGES = (0, 2, 6, 16, 24)
 _RESOLUTION = 1e-5  # of a field's largest value: no band is narrower
 
 
@@ -72,11 +71,9 @@ class PodGp:
         }
 
         weights = {name: np.gradient(stations) for name, stations in data.stations.items()}
-        if description.fields:
-            alignment = Alignment.of(description)
+        if alignment := data.alignment:
             weights |= dict.fromkeys(description.fields, alignment.areas(description.middle))
-            tensors["cells_x"] = torch.tensor(alignment.cells_x)
-            tensors["cells_y"] = torch.tensor(alignment.cells_y)
+            tensors["lines.x"], tensors["lines.y"] = map(tensor, alignment.lines)
         groups = [*pairwise(GROUP_EDGES)]
         y = x.new_zeros(len(data.snapshots), len(groups), len(x), max(b - a for a, b in groups))
         for index, (name, snapshots) in enumerate(data.snapshots.items()):
@@ -85,8 +82,8 @@ class PodGp:
                 columns = basis.coefficients[:, first:last]
                 y[index, group, :, : columns.shape[1]] = columns
             unresolved = basis.truncation.square() + (_RESOLUTION * basis.mean.abs().max()) ** 2
-            if name in description.fields:
-                unresolved += _interpolation_error(basis.mean, alignment).square()
+            if alignment and name in description.fields:
+                unresolved += tensor(_interpolation_error(snapshots.mean(axis=0), alignment)) ** 2
             else:
                 tensors[f"x.{name}"] = tensor(data.stations[name])
             tensors[f"mean.{name}"] = basis.mean.float()
@@ -127,8 +124,8 @@ class PodGp:
 
     @cached_property
     def _alignment(self) -> Alignment:
-        cells = (tuple(self.tensors[name].tolist()) for name in ("cells_x", "cells_y"))
-        return Alignment(self.description.shape, *cells)
+        lines = (self.tensors[name].cpu().numpy() for name in ("lines.x", "lines.y"))
+        return Alignment(self.description.shape, Grid(*lines))
 
     def _basis(self, name: str) -> _Basis:
         if name not in self._bases:
@@ -155,8 +152,14 @@ class PodGp:
         return estimates
 
 
-def _interpolation_error(field: Tensor, alignment: Alignment) -> Tensor:
-    """Between nodes, linear interpolation misses by a twelfth of the second difference."""
-    full = field[torch.as_tensor(alignment.spread)]
-    bends = pad(full.diff(2, dim=1).abs(), (1, 1)) + pad(full.diff(2, dim=0).abs(), (0, 0, 1, 1))
-    return bends[torch.as_tensor(alignment.fluid)] / 12
+def _interpolation_error(field: Array, alignment: Alignment) -> Array:
+    """Between nodes, linear interpolation misses by about h² f″ / 12 each way."""
+    full, error = field[alignment.spread], np.zeros(alignment.fluid.shape)
+    for values, lines, sink in (
+        (full, alignment.lines.x, error),
+        (full.T, alignment.lines.y, error.T),
+    ):
+        steps = np.diff(lines)
+        bends = np.abs(np.diff(np.diff(values) / steps))
+        sink[:, 1:-1] += bends * np.minimum(steps[1:], steps[:-1]) / 12
+    return error[alignment.fluid]

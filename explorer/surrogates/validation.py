@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from explorer.errors import ExplorerError
 from explorer.study.cache import cached
 from explorer.study.case import Case
@@ -36,17 +38,22 @@ def without(workspace: Workspace, study: Study, model: Model, case: str) -> Pred
     if case not in card.cases:
         return model
     fold = card.cases[case].fold
-    rest = {name: seen.digest for name, seen in card.cases.items() if seen.fold != fold}
+    digests = {name: seen.digest for name, seen in card.cases.items()}
 
     def refit() -> bytes:
-        if any(n not in study.cases or study.cases[n].digest != d for n, d in rest.items()):
+        if any(n not in study.cases or study.cases[n].digest != d for n, d in digests.items()):
             raise ExplorerError(
                 f"The study's cases have changed since {model.name} was trained, so the left-out "
                 f"prediction of {case} cannot be rebuilt. Retrain the model."
             )
-        data = Dataset.of(card.description, [study.cases[name] for name in rest])
-        return to_bytes(KINDS[card.kind].fit(data))
+        data = Dataset.of(card.description, [study.cases[name] for name in digests])
+        rest = np.array([seen.fold != fold for seen in card.cases.values()])
+        return to_bytes(KINDS[card.kind].fit(data.subset(rest)))
 
-    content = cached(workspace.root / "cache", ["fold", model.fingerprint, rest], refit)
+    content = cached(
+        workspace.root / "cache",
+        ["fold", model.fingerprint, [n for n, s in card.cases.items() if s.fold == fold]],
+        refit,
+    )
     surrogate = from_bytes(card.kind, card.description, content)
     return Predictor(model.description, surrogate, card.fold_calibration[fold])

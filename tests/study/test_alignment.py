@@ -14,7 +14,10 @@ from explorer.study.sampling import Grid, probe, regrid, sample
 from tests import duct
 
 seeds = st.integers(0, 10_000)
-ALIGNMENT = Alignment.of(duct.description())
+MESHES = [
+    (d, duct.solution(**d).points) for d in ({"gap": 1, "height": 4}, {"gap": 3, "height": 5})
+]
+ALIGNMENT = Alignment.of(duct.description(), MESHES)
 
 
 @given(seeds)
@@ -54,11 +57,16 @@ def test_a_field_survives_the_trip_through_the_reference_grid(gap, height):
 
 
 def test_the_same_nodes_sit_on_the_landmarks_of_every_design():
-    tip, faceplate = np.cumsum(ALIGNMENT.cells_x)[:2]
+    tip, faceplate = np.searchsorted(ALIGNMENT.lines.x, [1, 2])
     for gap in (0.0, 0.3, 4.0):
         grid = ALIGNMENT.grid({"gap": gap, "height": 3 + gap / 2})
         assert (grid.x[tip], grid.x[faceplate], grid.y[-1]) == (-gap, 0, 3 + gap / 2)
         assert (np.diff(grid.x) >= 0).all()
+
+
+def test_mesh_lines_that_all_cases_share_become_reference_lines():
+    y = ALIGNMENT.grid({"gap": 2, "height": 3}).y
+    assert np.abs(y[:, None] - np.linspace(0, 1, 12)).min(axis=0).max() < 1e-4
 
 
 def test_the_injector_is_solid_where_its_hardware_is(workspace):
