@@ -4,6 +4,7 @@
   const SHADES = 255;
   const palettes = new Map();
   const scratch = document.createElement("canvas").getContext("2d");
+  let picture = new ImageData(1, 1);
 
   function palette(stops) {
     const key = stops.join();
@@ -20,14 +21,14 @@
   function image(context, trace, bytes, X, Y) {
     const [start, rows, columns] = trace.image;
     const colours = palette(trace.colorscale);
-    const picture = new ImageData(columns, rows);
+    if (picture.width !== columns || picture.height !== rows) {
+      picture = new ImageData(columns, rows);
+      Object.assign(scratch.canvas, { width: columns, height: rows });
+    }
     const pixels = new Uint32Array(picture.data.buffer);
     for (let row = 0; row < rows; row++) {
       const from = start + (rows - 1 - row) * columns;
       for (let i = 0; i < columns; i++) pixels[row * columns + i] = colours[bytes[from + i]];
-    }
-    if (scratch.canvas.width !== columns || scratch.canvas.height !== rows) {
-      Object.assign(scratch.canvas, { width: columns, height: rows });
     }
     scratch.putImageData(picture, 0, 0);
     const [left, right] = [-0.5, columns - 0.5].map((i) => Math.round(X(trace.x0 + i * trace.dx)));

@@ -84,7 +84,7 @@ def percent(value: float | None) -> str:
 
 
 def signed_percent(value: float) -> str:
-    return f"{value:+.1f} %".replace("-", "−")
+    return f"{value:+.{2 if abs(value) < 0.1 else 1}f} %".replace("-", "−")
 
 
 SCORE_HEADINGS = ("E_r", "E_n", "AARD", "RRMSE", "coverage", "band ±", "near zero")

@@ -88,7 +88,7 @@ class Alignment:
     def fluid(self) -> Mask:
         """(y, x): the nodes that touch a fluid cell. Snapshots hold these only."""
         columns, rows = (lines[:-1].astype(int) for lines in self.lines)
-        padded = np.pad(self.geometry.fluid_blocks[np.ix_(rows, columns)], 1)
+        padded: Mask = np.pad(self.geometry.fluid_blocks[np.ix_(rows, columns)], 1)
         return padded[1:, 1:] | padded[1:, :-1] | padded[:-1, 1:] | padded[:-1, :-1]
 
     @cached_property

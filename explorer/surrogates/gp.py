@@ -18,6 +18,9 @@ from torch import Tensor
 
 from explorer.surrogates.bfgs import minimise
 
+# For each hyperparameter: its prior's mean and standard deviation, and where the search starts.
+# With a score of cases, wider priors let the hyperparameters overfit.
+_LOG_LENGTH, _WARP, _LOG_NOISE = (1.0, 0.7, 1.0), (0.0, 0.7, 0.0), (-14.0, 3.0, -10.0)
 _LEAST_NOISE = 1e-10
 _STEPS, _TOLERANCE = 40, 0.02  # the tolerance is in log-likelihood a column
 _CHUNK = 2**17  # covariance entries at a time, to stay in the processor's cache
@@ -94,11 +97,12 @@ class GaussianProcesses:
 
     @classmethod
     def fit(cls, x: Tensor, y: Tensor) -> Self:
-        """Maximise each marginal likelihood, under weak normal priors on the hyperparameters."""
+        """Maximise each marginal likelihood, under normal priors on the hyperparameters."""
         inputs = x.shape[1]
-        centre = x.new_tensor([0.5] * inputs + [0.0] * inputs + [-10.0])
-        width = x.new_tensor([1.5] * inputs + [1.5] * inputs + [5.0])
-        start = x.new_tensor([0.5] * inputs + [0.0] * inputs + [-6.0]).repeat(len(y), 1)
+        centre, width, first = x.new_tensor(
+            [_LOG_LENGTH] * inputs + [_WARP] * inputs + [_LOG_NOISE]
+        ).T
+        start = first.repeat(len(y), 1)
         columns = y.any(dim=1).sum(1).clamp(min=1)
         size = max(1, _CHUNK // len(x) ** 2) if x.is_cpu else len(y)
 

@@ -25,7 +25,7 @@ from explorer.surrogates.pod import pod
 
 # Modes of similar rank are similarly smooth, so each group shares one process. That
 # cross-validates as well as one process a mode, and fits faster. Wider groups do worse.
-GROUP_EDGES = (0, 2, 6, 16, 24)
+GROUP_EDGES = (0, 1, 2, 4, 8, 16, 24)
 _RESOLUTION = 1e-5  # of a field's largest value: no band is narrower
 
 
@@ -46,6 +46,8 @@ class PodGp:
         self._groups = [*pairwise(t["group_edges"].tolist())]
         self._reduced = [*description.profiles, *description.fields]
         self._bases: dict[str, _Basis] = {}
+        # One design's fields and profiles are asked for in turn, and share their coefficients.
+        self._latest: tuple[Array, Tensor, Tensor] | None = None
 
     @classmethod
     def fit(cls, data: Dataset) -> Self:
@@ -140,8 +142,11 @@ class PodGp:
 
     @torch.inference_mode()
     def _expand(self, design: Design, names: Sequence[str]) -> dict[str, Estimate]:
-        mean, variance = self._mode_gps.predict(self._unit(self.description.row(design)[None]))
-        mean, variance = mean.float(), variance.float().view(len(self._reduced), -1)
+        row, latest = self.description.row(design), self._latest
+        if latest is None or (latest[0] != row).any():
+            mean, variance = self._mode_gps.predict(self._unit(row[None]))
+            latest = self._latest = row, mean.float(), variance.float().view(len(self._reduced), -1)
+        _, mean, variance = latest
         estimates = {}
         for name in names:
             slots, modes, spreads = self._basis(name)

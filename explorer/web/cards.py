@@ -1,9 +1,11 @@
 """The figures on Explore: each scalar with its band and its gap, and the design's standing."""
 
+from collections.abc import Iterable
+
 from dash import html
 from dash.development.base_component import Component
 
-from explorer.analysis.evidence import Evidence, Gap
+from explorer.analysis.evidence import Evidence
 from explorer.figures import labels
 from explorer.study.geometry import Design
 from explorer.surrogates.contract import Estimate
@@ -41,19 +43,23 @@ def standing(model: Model) -> list[Component]:
 def _gap(evidence: Evidence, design: Design, name: str) -> tuple[str, str]:
     description = evidence.model.description
     if description.published is None:
-        return "", ""
+        return f"Unvalidated beyond the {description.source}" * (
+            description.source == "RANS"
+        ), "warn"
     better, every = description.published.source, evidence.gaps[name]
     if not every:
         return f"Unvalidated: no published {better} value", "warn"
 
-    def at(gap: Gap) -> str:
-        fitted = ", fitted" * gap.point.fitted
-        return f"{labels.signed_percent(gap.percent)} ({gap.name}{fitted})"
+    def span(values: Iterable[float]) -> str:
+        return " to ".join(map(labels.signed_percent, values))
 
+    difference = f"{description.source} − {better}"
     if around := evidence.gaps_around(design, name):
-        return f"{description.source} − {better}: {' to '.join(map(at, around))}", "known"
-    low, high = (labels.signed_percent(f(gap.percent for gap in every)) for f in (min, max))
-    return f"Unvalidated here. Gap to {better} elsewhere: {low} to {high}", "warn"
+        points = " and ".join(gap.name + " (fitted)" * gap.point.fitted for gap in around)
+        where = f"{'between' if len(around) > 1 else 'at'} {points}"
+        return f"{difference}: {span(gap.percent for gap in around)}\n{where}", "known"
+    gaps = [gap.percent for gap in every]
+    return f"Unvalidated here\n{difference} elsewhere: {span([min(gaps), max(gaps)])}", "warn"
 
 
 def texts(evidence: Evidence, design: Design, scalars: dict[str, Estimate]) -> Texts:

@@ -38,8 +38,10 @@ def differing_share(a, b):
 
 
 @pytest.mark.parametrize("study", sorted(path.name for path in (SHIPPED / "data").iterdir()))
-def test_explore_fits_the_screen_with_no_card_text_cut_off(tab, study):
-    tab.open(f"?study={study}")
+@pytest.mark.parametrize("tab_name", ["profiler", "charts"])
+def test_explore_fits_the_screen_with_no_card_text_cut_off(tab, study, tab_name):
+    name, spec = [*api.open_study(study).description.inputs.items()][-1]
+    tab.open(f"?study={study}&set.{name}={spec.range[0]}&tab={tab_name}")
     overflow = "e => e.scrollHeight > e.clientHeight + 1 || e.scrollWidth > e.clientWidth"
     for selector in ("html", ".sidebar", ".card .line", ".card .note", ".chart > .bar"):
         assert not tab[selector].evaluate_all(f"all => all.some({overflow})"), selector
@@ -116,7 +118,7 @@ def test_hovering_gives_the_predicted_value(tab):
 def test_cards_state_the_gap_on_the_published_line_and_nowhere_else(tab):
     tab.open("?set.l_r=14")
     rans = api.open_study("injector").case("DP-C").scalars["q_wall"]
-    gap = f"{100 * (rans / 2887.3 - 1):+.1f} %".replace("-", "−") + " (DP-C"
+    gap = f"{100 * (rans / 2887.3 - 1):+.1f} %".replace("-", "−") + "\nat DP-C"
     expect(tab["#gap-q_wall"]).to_contain_text(gap)
     expect(tab["#card-l_flame"]).to_contain_text("Extrapolated")
     expect(tab["#card-c_star"]).to_contain_text("Not the engine's c*")
