@@ -102,7 +102,9 @@
     const [width, height] = [layout.width, layout.height].map((n) => Math.round(n * devicePixelRatio));
     if (canvas.width !== width || canvas.height !== height) {
       Object.assign(canvas, { width, height });
-      Object.assign(canvas.style, { width: `${layout.width}px`, height: `${layout.height}px` });
+      // Whole device pixels, so that the browser need not rescale the canvas.
+      canvas.style.width = `${width / devicePixelRatio}px`;
+      canvas.style.height = `${height / devicePixelRatio}px`;
     }
     const context = canvas.getContext("2d");
     context.reset();

@@ -11,8 +11,8 @@
     React.useEffect(() => {
       let current = value;
       const set = (next) => {
-        box.current.value = range.current.value = next;
         if (next !== current) explorer.slide(name, (current = next));
+        box.current.value = range.current.value = next;
       };
       const snap = (raw) =>
         set(raw <= low ? low : raw >= high ? high : Math.min(high, Math.max(low, +raw.toFixed(decimals))));

@@ -12,11 +12,13 @@ import time
 
 import numpy as np
 
-from benchmarks.harness import SETTLED, chromium, explorer, machine, serving
+from benchmarks.devtools import Window, bare_chromium
+from benchmarks.harness import SETTLED, explorer, machine, serving
 from explorer.jobs.queue import Queue
 from explorer.study.workspace import Workspace
 
-ROUNDS, PRESSES, WARM_UP, DRAG_SECONDS = 4, 12, 3, 4
+ROUNDS, PRESSES, WARM_UP = 10, 5, 3
+DRAG_SECONDS, MOUSE_RATE = 4, 125  # a common mouse reports 125 times a second
 
 # For each page: call `drawn` whenever a new picture is complete.
 BASELINE = """drawn => {
@@ -30,7 +32,7 @@ WATCH = """watch => {
   window.painted = [];
   let waiting = false;
   addEventListener("keydown", event => { window.pressed = event.timeStamp; }, true);
-  eval(watch)(() => {
+  watch(() => {
     if (waiting) return;  // two pictures within one browser frame are seen as one
     waiting = true;
     requestAnimationFrame(() => {
@@ -41,63 +43,60 @@ WATCH = """watch => {
     });
   });
 }"""
-ARM = """() => {
+ARM = """{
   window.latency = new Promise(resolve => {
     window.onPaint = () => resolve(painted.at(-1) - pressed);
   });
+  0;
 }"""
 # What the timed frame put on the screen: the canvases of the map and the profiler, and the cards.
-SHOWN = """() => [
+SHOWN = """[
   ...["field-map", "profiler"].map(id => document.querySelector(`#${id} canvas.live`)?.toDataURL()),
   document.querySelector(".cards").textContent,
 ]"""
 
 
-class Subject:
-    def __init__(self, browser, url, ready, slider, watch, viewport):
-        self.page, self.ready, self.slider = browser.new_page(viewport=viewport), ready, slider
-        self.page.goto(url)
-        self.rest(1500)
-        self.page.evaluate(WATCH, watch)
+class Subject(Window):
+    def __init__(self, browser, url, size, ready, slider, watch):
+        super().__init__(browser, url, *size)
+        self.ready, self.slider = ready, f"document.querySelector({slider!r})"
         self.is_explore = watch == EXPLORE
+        self.rest(1.5)
+        self.evaluate(f"({WATCH})({watch})")
 
-    def rest(self, milliseconds):
-        self.page.wait_for_selector(self.ready, state="attached")
-        self.page.wait_for_timeout(milliseconds)
+    def rest(self, seconds):
+        self.wait_for(self.ready)
+        time.sleep(seconds)
 
     def presses(self, count, key):
-        self.page.focus(self.slider)
+        self.evaluate(f"{self.slider}.focus()")
         times = []
         for _ in range(count):
-            before = self.page.evaluate(SHOWN) if self.is_explore else None
-            self.rest(150)
-            self.page.evaluate(ARM)
-            self.page.keyboard.press(key)
-            times.append(self.page.evaluate("latency"))
-            if before and any(
-                a == b for a, b in zip(before, self.page.evaluate(SHOWN), strict=True)
-            ):
-                raise RuntimeError(
-                    "a timed frame left the map, the profiler or the cards unchanged"
-                )
+            before = self.evaluate(SHOWN) if self.is_explore else None
+            self.rest(0.2)
+            self.evaluate(ARM)
+            self.key("rawKeyDown", key)
+            times.append(self.evaluate("latency"))
+            self.key("keyUp", key)
+            if before and any(a == b for a, b in zip(before, self.evaluate(SHOWN), strict=True)):
+                raise RuntimeError("a timed frame left a chart or the cards unchanged")
         return times
 
     def drag(self):
         """Pictures a second while the pointer swings to and fro."""
-        self.rest(300)
-        box = self.page.locator(self.slider).bounding_box()
+        self.rest(0.3)
+        box = self.evaluate(f"{self.slider}.getBoundingClientRect().toJSON()")
         x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-        self.page.mouse.move(x, y)
-        self.page.mouse.down()
-        first, start, step = self.page.evaluate("painted.length"), time.perf_counter(), 0
-        while time.perf_counter() - start < DRAG_SECONDS:
-            step += 1
-            self.page.mouse.move(x + 2 * (abs((step + 150) % 200 - 100) - 50), y)
-        count = self.page.evaluate("painted.length") - first
-        seconds = time.perf_counter() - start
-        self.page.mouse.up()
-        self.rest(1000)
-        return count / seconds
+        self.mouse("mousePressed", x, y)
+        start = self.evaluate("performance.now()")
+        for step in range(DRAG_SECONDS * MOUSE_RATE):
+            self.mouse("mouseMoved", x + abs((step + 300) % 400 - 200) - 100, y)
+            time.sleep(1 / MOUSE_RATE)
+        rate = f"1000 * painted.filter(t => t > {start}).length / (performance.now() - {start})"
+        pictures = self.evaluate(rate)
+        self.mouse("mouseReleased", x, y)
+        self.rest(1)
+        return pictures
 
 
 def main():
@@ -105,28 +104,24 @@ def main():
         tempfile.TemporaryDirectory() as folder,
         explorer(folder) as (url, _),
         serving("benchmarks.plain_dash_baseline") as (plain, _),
-        chromium() as browser,
+        bare_chromium() as browser,
     ):
-        screen, tall = {"width": 1440, "height": 900}, {"width": 900, "height": 1000}
-        subjects = {
-            "Plain Dash": Subject(
-                browser, plain, "#field .contour", "#a [role=slider]", BASELINE, tall
-            ),
-            "Explore": Subject(browser, url, SETTLED, "#slider-l_r", EXPLORE, screen),
+        screen, hydrogen = (1440, 900), f"{url}?study=hydrogen"
+        pages = {
+            "Plain Dash": (plain, (900, 1000), "#field .contour", "#a [role=slider]", BASELINE),
+            "Explore": (url, screen, SETTLED, "#slider-l_r", EXPLORE),
+            "Explore, hydrogen": (hydrogen, screen, SETTLED, "#slider-x_ch4", EXPLORE),
         }
-        if "hydrogen" in Workspace.at(folder).studies():
-            link = f"{url}?study=hydrogen"
-            subjects["Explore, hydrogen"] = Subject(
-                browser, link, SETTLED, "#slider-x_ch4", EXPLORE, screen
-            )
+        subjects = {name: Subject(browser, *page) for name, page in pages.items()}
         times = {name: [] for name in subjects}
         for subject in subjects.values():
             subject.presses(WARM_UP, "ArrowRight")
         for turn in range(ROUNDS):
             for name, subject in subjects.items():
                 times[name] += subject.presses(PRESSES, ("ArrowLeft", "ArrowRight")[turn % 2])
-                subject.rest(500)
-        print(f"{machine()}, Chromium {browser.version}, {ROUNDS * PRESSES} presses each\n")
+                subject.rest(0.5)
+        version = browser.call("Browser.getVersion")["product"]
+        print(f"{machine()}, {version}, {ROUNDS * PRESSES} presses each\n")
         print("| Page | Median (ms) | 95th percentile (ms) | Speed-up | Pictures a second |")
         print("|---|---|---|---|---|")
         for name, subject in subjects.items():

@@ -10,7 +10,7 @@ from explorer.study.geometry import Design
 from explorer.surrogates.contract import Estimate
 from explorer.surrogates.predictor import Predictor
 
-POINTS = 41
+POINTS = 25
 
 
 class Sweep(NamedTuple):

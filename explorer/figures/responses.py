@@ -6,7 +6,7 @@ import numpy as np
 from plotly.colors import sample_colorscale
 
 from explorer.analysis.evidence import Evidence, differing
-from explorer.analysis.sweeps import POINTS, Sweep, across
+from explorer.analysis.sweeps import Sweep, across
 from explorer.figures import labels, style
 from explorer.figures.maps import contour
 from explorer.figures.style import Colouring, Figure, Panels, Trace
@@ -16,6 +16,7 @@ from explorer.study.sampling import Grid
 from explorer.surrogates.contract import Estimate
 from explorer.surrogates.model import Model
 
+POINTS = 41  # each way on a design chart
 _BREAK = np.full((1, 2), np.nan)
 FAMILY_SIZE = 5
 _FAMILY = sample_colorscale("Viridis", FAMILY_SIZE, high=0.82)

@@ -76,7 +76,10 @@ def regrid(values: Array, source: Grid, target: Grid) -> Array:
     """Bilinear interpolation between two grids, one axis at a time."""
     (i, s), (j, t) = _bracket(source.x, target.x), _bracket(source.y, target.y)
     columns = values.take(i, axis=1) * (1 - s) + values.take(i + 1, axis=1) * s
-    return columns[j] * (1 - t[:, None]) + columns[j + 1] * t[:, None]
+    result = np.diff(columns, axis=0).take(j, axis=0)
+    result *= t[:, None]
+    result += columns.take(j, axis=0)
+    return result
 
 
 def probe(values: Array, source: Grid, x: Array, y: Array) -> Array:

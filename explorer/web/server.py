@@ -1,5 +1,6 @@
 """The app on a production server."""
 
+import gc
 import logging
 import socket
 import webbrowser
@@ -43,5 +44,6 @@ def run(root: Path | None, host: str, port: int, browse: bool = False) -> None:
         print(f"Under any other host name, add ?token={guard.token}", flush=True)
     if browse:
         webbrowser.open(url)
+    gc.freeze()  # or the collector stalls a drag now and then, to walk all of torch's objects
     with suppress(KeyboardInterrupt):
         server.run()

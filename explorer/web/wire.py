@@ -38,12 +38,18 @@ def frame(scene: Scene) -> bytes:
 
     def slim(trace: Trace) -> dict[str, Any]:
         kept = {key: trace[key] for key in _PAINTED if key in trace}
+        for key in "xy":
+            if isinstance(kept.get(key), np.ndarray):
+                kept[key] = kept[key].astype(np.float32)  # half the digits to write and to parse
         if trace["type"] == "heatmap":
             low, high = trace["zmin"], trace["zmax"]
-            shades = (trace["z"] - low) * ((SHADES - 1) / (high - low)) + 0.5
+            step = (high - low) / (SHADES - 1)
+            shades = trace["z"] - (low - step / 2)
+            shades /= step
+            shades.clip(0, SHADES - 1, out=shades)
             kept["image"] = [sum(map(len, images)), *shades.shape]
             # fmin turns NaN, and only NaN, into SHADES.
-            images.append(np.fmin(shades.clip(0, SHADES - 1), SHADES).astype(np.uint8).tobytes())
+            images.append(np.fmin(shades, SHADES, out=shades).astype(np.uint8).tobytes())
         return kept
 
     charts = {name: [*map(slim, draw()["data"])] for name, draw in scene.charts.items()}

@@ -50,7 +50,7 @@ def test_the_profiler_saves_its_numbers_with_units_and_the_published_points(clie
     table = pd.read_csv(io.BytesIO(response.data))
     published = table[table.series == "LES"].dropna(subset=["l_r [mm]", "c* [m/s]"])
     assert published["c* [m/s]"].tolist() == [1461.2, 1516.6, 1538.5]
-    assert table["95 % band ± c* [m/s]"].gt(0).sum() == 3 * 41
+    assert table["95 % band ± c* [m/s]"].gt(0).sum() == 3 * 25
 
 
 @pytest.mark.parametrize(
