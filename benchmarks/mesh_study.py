@@ -17,7 +17,7 @@ from explorer.cfd.run import Outcome, Solver, solve
 from explorer.cfd.spread import spread
 from explorer.study.geometry import Design
 
-LEVELS = (0.5, 1.0, 2.0)
+LEVELS = (0.5, 0.7, 1.0, 1.4)  # each has twice the cells of the one before
 DESIGNS: dict[str, list[Design]] = {
     "injector": [{"l_r": 7.5, "d_c": radius, "of": 2.77} for radius in (7.5, 13.41)],
     "hydrogen": [{"x_ch4": 0.5, "phi_h2o": 0.25}],

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 from explorer.cfd.gas import Gas
 from explorer.cfd.mesh import Mesh
@@ -44,13 +45,28 @@ class Wall:
 
 
 @dataclass(frozen=True)
+class Relaxation:
+    """The defaults suit a cold start and coarse meshes, which bear only small steps in velocity."""
+
+    velocity: float = 0.7
+    density: float = 0.02  # it must lag far behind temperature, or the flame sheet flaps
+
+    @classmethod
+    def for_mesh(cls, level: float, density: float) -> Self:
+        """On a fine mesh it takes large steps in velocity to keep the flame sheet still."""
+        if level >= 0.9:
+            return cls(0.9, density / level)
+        return cls(density=cls.density * min(1.0, 0.5 / level) ** 2)
+
+
+@dataclass(frozen=True)
 class Burner:
     mesh: Mesh
     gas: Gas
     pressure: float  # Pa
     boundaries: Mapping[str, Inlet | Opening | Wall]  # by patch name
     filling: Stream  # what surrounds the jets when the iterations start
-    density_relaxation: float  # density must lag far behind temperature, or the flame flaps
+    relaxation: Relaxation
     k_epsilon: Mapping[str, float] = field(default_factory=dict)  # constants that are not standard
 
     @property

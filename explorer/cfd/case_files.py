@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.cfd.burner import Burner, Inlet, Opening, Stream, Wall
+from explorer.cfd.burner import Burner, Inlet, Opening, Relaxation, Stream, Wall
 from explorer.cfd.flow import Flow
 from explorer.cfd.mesh import SECTORS
 
@@ -33,7 +33,7 @@ def write_case(burner: Burner, folder: Path, iterations: int, start: Flow | None
     walls = [name for name, boundary in burner.boundaries.items() if isinstance(boundary, Wall)]
     files = {
         "system/blockMeshDict": burner.mesh.block_mesh(walls),
-        **_numerics(burner, iterations, cold=start is None),
+        **_numerics(burner, iterations, burner.relaxation if start else Relaxation()),
         **_physics(burner),
         **_fields(burner, start),
     }
@@ -187,9 +187,7 @@ def _physics(burner: Burner) -> Mapping[str, Entries]:
     }
 
 
-def _numerics(burner: Burner, iterations: int, cold: bool) -> Mapping[str, Entries]:
-    # A cold start needs small steps in velocity; later, large ones keep the flame sheet still.
-    velocity, density = (0.7, 0.02) if cold else (0.9, burner.density_relaxation)
+def _numerics(burner: Burner, iterations: int, relaxation: Relaxation) -> Mapping[str, Entries]:
     scalars = [*burner.gas.tables, "h"]
     upwind = ("bounded", "Gauss", "upwind")
     linear = {"solver": "PBiCGStab", "preconditioner": "DILU", "tolerance": 1e-12, "relTol": 0.1}
@@ -234,8 +232,8 @@ def _numerics(burner: Burner, iterations: int, cold: bool) -> Mapping[str, Entri
             "SIMPLE": {"nNonOrthogonalCorrectors": 0, "rhoMin": 0.01, "rhoMax": 50},
             "cache": {"grad(U)": None},
             "relaxationFactors": {
-                "fields": {"p": 1 - velocity, "rho": density},
-                "equations": dict.fromkeys(("U", "k", "epsilon"), velocity)
+                "fields": {"p": 1 - relaxation.velocity, "rho": relaxation.density},
+                "equations": dict.fromkeys(("U", "k", "epsilon"), relaxation.velocity)
                 | dict.fromkeys(scalars, 0.95),
             },
         },

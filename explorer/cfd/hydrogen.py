@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from explorer.cfd.burner import Burner, Inlet, Opening, Stream, Wall
+from explorer.cfd.burner import Burner, Inlet, Opening, Relaxation, Stream, Wall
 from explorer.cfd.flow import Flow, Values
 from explorer.cfd.gas import tabulate
 from explorer.cfd.mesh import MM, Mesh, Side, graded, two_sided
@@ -88,7 +88,9 @@ def burner(design: Design, level: float) -> Burner:
         "nozzle": Wall(),
     }
     filling = Stream(vapour, T_STEAM, speed=0.0, k=5.0, mixing_length=1 * MM)
-    return Burner(mesh(level), gas, PRESSURE, boundaries, filling, density_relaxation=0.03 / level)
+    return Burner(
+        mesh(level), gas, PRESSURE, boundaries, filling, Relaxation.for_mesh(level, density=0.03)
+    )
 
 
 def scalars(flow: Flow) -> dict[str, float]:

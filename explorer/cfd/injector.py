@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from explorer.cfd import performance
-from explorer.cfd.burner import Burner, Inlet, Opening, Stream, Wall
+from explorer.cfd.burner import Burner, Inlet, Opening, Relaxation, Stream, Wall
 from explorer.cfd.flow import Flow, Values, mixture_fraction
 from explorer.cfd.gas import Gas, tabulate
 from explorer.cfd.mesh import MM, Mesh, Side, graded, two_sided
@@ -107,7 +107,7 @@ def burner(design: Design, level: float) -> Burner:
         PRESSURE,
         {name: boundaries[name] for name in wedge.patches},
         filling=Stream(gas().burnt, 3000.0, speed=0.0, k=150.0, mixing_length=0.3 * MM),
-        density_relaxation=0.01 / level,
+        relaxation=Relaxation.for_mesh(level, density=0.01),
         k_epsilon={"C1": C_EPSILON_1, "C3": C_EPSILON_3, "sigmaEps": sigma},
     )
 

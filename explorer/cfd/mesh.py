@@ -33,9 +33,8 @@ def graded(start: float, end: float, cells: int, first: float) -> Array:
     length, powers = abs(end - start), np.arange(cells)
     growth = 1.0
     if cells > 1 and first * cells < length:
-        growth = brentq(
-            lambda q: first * (q**powers).sum() - length, 1, length / first, maxiter=999
-        )
+        steepest = (length / first) ** (1 / (cells - 1))  # the last cell alone spans the length
+        growth = brentq(lambda q: first * (q**powers).sum() - length, 1, steepest)
     shares = np.r_[0, np.cumsum(growth**powers)]
     return np.sort(np.interp(shares, [0, shares[-1]], [start, end]))
 
