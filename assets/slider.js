@@ -10,18 +10,19 @@
 
     React.useEffect(() => {
       let current = value;
-      const set = (next) => {
+      const set = (next, fromRange) => {
         if (next !== current) explorer.slide(name, (current = next));
-        box.current.value = range.current.value = next;
+        box.current.value = next;
+        if (!fromRange) range.current.value = next;
       };
       const snap = (raw) =>
-        set(raw <= low ? low : raw >= high ? high : Math.min(high, Math.max(low, +raw.toFixed(decimals))));
-      explorer.sliders[name] = snap;
+        raw <= low ? low : raw >= high ? high : Math.min(high, Math.max(low, +raw.toFixed(decimals)));
+      explorer.sliders[name] = (raw) => set(snap(raw));
       box.current.value = range.current.value = value;
       range.current.onpointerdown = explorer.hold;
       range.current.oninput = (event) => {
         event.stopPropagation();
-        snap(range.current.valueAsNumber);
+        set(snap(range.current.valueAsNumber), true);
       };
       box.current.onchange = () => {
         const typed = box.current.valueAsNumber;

@@ -17,7 +17,7 @@
       if (value === null) query.delete(key);
       else query.set(key, value);
     }
-    document.body.dataset.state = "changing";
+    if (document.body.dataset.state !== "changing") document.body.dataset.state = "changing";
   };
   explorer.settle = () => {
     history.replaceState(null, "", explorer.url(location.pathname));

@@ -9,6 +9,7 @@ import pandas as pd
 
 from explorer.errors import ExplorerError, one_of
 from explorer.study.arrays import Array
+from explorer.study.case import Case, Split
 from explorer.study.store import Study
 from explorer.study.workspace import Workspace
 from explorer.surrogates import training, validation
@@ -26,6 +27,7 @@ __all__ = [
     "open_study",
     "plot_field",
     "predict",
+    "simulate",
     "train",
 ]
 
@@ -126,6 +128,24 @@ def predict(model: Model, designs: Table, at: Table | None = None) -> pd.DataFra
         | {"x": np.tile(x, len(rows)), "y": np.tile(y, len(rows))}
         | {name: column.ravel() for name, column in zip(names, values, strict=True)}
     )
+
+
+def simulate(
+    study: str,
+    designs: Table,
+    split: Split = "train",
+    *,
+    workspace: Folder = None,
+    progress: training.Progress = lambda fraction, message: None,
+) -> list[Case]:
+    """Each design's case, after computing with OpenFOAM those that the study lacks."""
+    from explorer.cfd import designs as plan
+    from explorer.cfd import simulate as cfd
+
+    target = open_study(study, workspace=workspace)
+    inputs = [*target.description.inputs]
+    rows = (dict(zip(inputs, row, strict=True)) for row in _numbers(designs, inputs, "input"))
+    return cfd.simulate(target, plan.listed(target.description, rows, split), progress=progress)
 
 
 def plot_field(
