@@ -110,10 +110,12 @@ class GaussianProcesses:
             parts = zip(hyper.split(size), which.split(size), strict=True)
             results = [negative_log_likelihood(x, y[rows], h) for h, rows in parts]
             value, slope = (torch.cat(part) for part in zip(*results, strict=True))
+            # The columns count as one against the prior. POD coefficients are orthogonal by
+            # construction, so they are not independent evidence.
             offset, count = (hyper - centre) / width, columns[which]
-            return (value + offset.square().sum(1) / 2) / count, (slope + offset / width) / count[
+            return value / count + offset.square().sum(1) / 2, slope / count[
                 :, None
-            ]
+            ] + offset / width
 
         return cls(x, y, minimise(objective, start, _STEPS, _TOLERANCE) if len(y) else start)
 

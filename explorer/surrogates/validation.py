@@ -1,6 +1,7 @@
 """A model against cases that it has not seen. Results are cached by content."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from explorer.surrogates.model import KINDS, Model
 from explorer.surrogates.predictor import Predictor
 from explorer.surrogates.scoring import Scores, compare
 from explorer.surrogates.weights import from_bytes, to_bytes
+
+# A refit needs some 80 MB, which the allocator then keeps for its thread. So all use one.
+_REFITS = ThreadPoolExecutor(1)
 
 
 def evaluate(workspace: Workspace, model: Model, cases: Sequence[Case]) -> Scores:
@@ -53,7 +57,7 @@ def without(workspace: Workspace, study: Study, model: Model, case: str) -> Pred
     content = cached(
         workspace.root / "cache",
         ["fold", model.fingerprint, [n for n, s in card.cases.items() if s.fold == fold]],
-        refit,
+        lambda: _REFITS.submit(refit).result(),
     )
     surrogate = from_bytes(card.kind, card.description, content)
     return Predictor(model.description, surrogate, card.fold_calibration[fold])

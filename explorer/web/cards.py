@@ -48,7 +48,7 @@ def _gap(evidence: Evidence, design: Design, name: str) -> tuple[str, str]:
         ), "warn"
     better, every = description.published.source, evidence.gaps[name]
     if not every:
-        return f"Unvalidated: no published {better} value", "warn"
+        return f"Unvalidated\nNo published {better} value", "warn"
 
     def span(values: Iterable[float]) -> str:
         return " to ".join(map(labels.signed_percent, values))

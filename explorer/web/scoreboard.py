@@ -26,7 +26,12 @@ def _heading(spec: Quantity) -> Component:
 def case_table(description: Description) -> Component:
     """One case's design and scalars beside their prediction, filled by `case_texts`."""
     quantities = description.inputs | description.scalars
-    rows = {"computed": description.source, "predicted": "Predicted", "miss": "Error"}
+    rows = {
+        "computed": description.source,
+        "predicted": "Predicted",
+        "band": "95 % band",
+        "miss": "Error",
+    }
     cells = [
         [label, *(ui.live_text(f"{row}-{name}") for name in quantities)]
         for row, label in rows.items()
@@ -43,7 +48,8 @@ def case_texts(model: Model, predictor: Predictor, case: Case) -> Texts:
         error = estimate.mean[0] - truth
         found |= {
             f"computed-{name}": f"{truth:.{digits}f}",
-            f"predicted-{name}": f"{estimate.mean[0]:.{digits}f} ± {estimate.band[0]:.{digits}f}",
+            f"predicted-{name}": f"{estimate.mean[0]:.{digits}f}",
+            f"band-{name}": f"± {estimate.band[0]:.{digits}f}",
             f"miss-{name}": f"{error:+.{digits}f}".replace("-", "−"),
         }
     return {name: (text, "") for name, text in found.items()}

@@ -39,7 +39,8 @@ def _report(view: View, job: Job) -> list[ui.Child]:
     rows = [
         [
             ui.symbol(labels.column(description.scalars[name])),
-            *(texts[f"{row}-{name}"][0] for row in ("predicted", "computed")),
+            " ".join(texts[f"{row}-{name}"][0] for row in ("predicted", "band")),
+            texts[f"computed-{name}"][0],
         ]
         for name in description.headlines
     ]

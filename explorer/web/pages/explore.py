@@ -13,13 +13,13 @@ from explorer.web import components as ui
 from explorer.web.page import Charts, Page, Scene
 from explorer.web.view import Library, View
 
-MOST_OUTPUTS = 4
+MOST_OUTPUTS = 3
 _MIRROR = "mirror"
 
 
 def _outputs(view: View) -> list[str]:
     chosen = view.choices("outputs", view.description.scalars, view.description.headlines)
-    return chosen[-MOST_OUTPUTS:]
+    return chosen[-MOST_OUTPUTS:]  # so a further choice replaces the oldest
 
 
 def _layers(view: View) -> dict[str, str]:

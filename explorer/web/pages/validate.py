@@ -81,7 +81,11 @@ def layout(view: View) -> Component:
     options = {name: f"{name} ({case.split})" for name, case in cases.items()}
     fields, outputs = ui.labels_of(description.fields), ui.labels_of(description.outputs)
     field_controls = (
-        [ui.select("map", "Field", fields, view.choice("map", fields)), ui.window_buttons(view)]
+        [
+            ui.select("map", "Field", fields, view.choice("map", fields)),
+            ui.live_text("field-note", "note"),
+            ui.window_buttons(view),
+        ]
         if fields
         else []
     )
@@ -155,6 +159,7 @@ def scene(view: View) -> Scene:
         charts["cut-axial"] = partial(field.cut, True, height)
         charts["cut-radial"] = partial(field.cut, False, station)
         texts |= {f"title-{key}": (title, "") for key, (_, title) in drawn.items()}
+        texts["field-note"] = description.fields[name].note, ""
         texts["undefined"] = field.undefined_note, ""
     return Scene(labels.provenance(model), charts, texts)
 
