@@ -39,7 +39,7 @@
     document.body.classList.toggle("stale", stale);
   };
   explorer.get = async (path) => {
-    const response = await fetch(explorer.url(path)).catch(() => {
+    const response = await fetch(explorer.url(path), { cache: "no-store", priority: "high" }).catch(() => {
       throw new Error("The server does not answer. Is it still running?");
     });
     if (!response.ok) throw new Error(await response.text());

@@ -99,6 +99,18 @@ class Subject(Window):
         return pictures
 
 
+def while_training(queue, subject):
+    jobs = [queue.submit("train", "injector", kind="pod-gp", seed=seed) for seed in range(3)]
+    while queue.job(jobs[0].id).fraction == 0 and queue.job(jobs[0].id).active:
+        time.sleep(0.1)
+    rate = subject.drag()
+    if not queue.job(jobs[-1].id).active:
+        raise RuntimeError("the jobs ended before the drag did")
+    for job in reversed(jobs):
+        queue.cancel(job.id)
+    return rate
+
+
 def main():
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -120,25 +132,20 @@ def main():
             for name, subject in subjects.items():
                 times[name] += subject.presses(PRESSES, ("ArrowLeft", "ArrowRight")[turn % 2])
                 subject.rest(0.5)
+        queue = Queue(Workspace.at(folder).root)
+        # The baseline drags last, as its server stays busy long after the pointer has stopped.
+        rates = {name: subjects[name].drag() for name in [*subjects][1:]}
+        busy = while_training(queue, subjects["Explore"])
+        rates["Plain Dash"] = subjects["Plain Dash"].drag()
         version = browser.call("Browser.getVersion")["product"]
         print(f"{machine()}, {version}, {ROUNDS * PRESSES} presses each\n")
         print("| Page | Median (ms) | 95th percentile (ms) | Speed-up | Pictures a second |")
         print("|---|---|---|---|---|")
-        for name, subject in subjects.items():
+        for name in subjects:
             median, tail = np.percentile(times[name], [50, 95])
             gain = np.median(times["Plain Dash"]) / median
-            print(f"| {name} | {median:.1f} | {tail:.1f} | {gain:.1f}x | {subject.drag():.0f} |")
-
-        queue = Queue(Workspace.at(folder).root)
-        jobs = [queue.submit("train", "injector", kind="pod-gp", seed=seed) for seed in range(3)]
-        while queue.job(jobs[0].id).fraction == 0 and queue.job(jobs[0].id).active:
-            time.sleep(0.1)
-        rate = subjects["Explore"].drag()
-        if not queue.job(jobs[-1].id).active:
-            raise RuntimeError("the jobs ended before the drag did")
-        for job in reversed(jobs):
-            queue.cancel(job.id)
-        print(f"\nExplore while a model trains: {rate:.0f} pictures a second")
+            print(f"| {name} | {median:.1f} | {tail:.1f} | {gain:.1f}x | {rates[name]:.0f} |")
+        print(f"\nExplore while a model trains: {busy:.0f} pictures a second")
 
 
 if __name__ == "__main__":

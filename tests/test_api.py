@@ -12,7 +12,7 @@ DESIGN = {"l_r": 7.5, "d_c": 7.5, "of": 2.77}
 def test_the_manuals_example_runs(capsys):
     manual, names = (ROOT / "docs/commands.md").read_text(encoding="utf-8"), {}
     exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], names)
-    assert "c_star" in capsys.readouterr().out
+    assert "[4 rows x " in capsys.readouterr().out
     assert [trace.type for trace in names["figure"].data[:2]] == ["heatmap", "heatmap"]
 
 

@@ -31,7 +31,8 @@ class Shelf:
     def _folders(self) -> dict[str, Path]:
         is_shipped = self.study.folder != self.study.overlay
         parents = [SHIPPED / "models" / self.study.name] * is_shipped + [self._own]
-        return {p.parent.name: p.parent for parent in parents for p in parent.glob("*/model.json")}
+        found = (folder for parent in parents if parent.is_dir() for folder in parent.iterdir())
+        return {folder.name: folder for folder in found if (folder / "model.json").is_file()}
 
     def cards(self) -> dict[str, Card]:
         """Each model's record by name, newest first. One that cannot be read is reported."""

@@ -29,7 +29,7 @@ def run(root: Path | None, host: str, port: int, browse: bool = False) -> None:
     server = waitress.create_server(
         create_app(workspace, guard).server,
         sockets=[listener],
-        threads=8,
+        threads=4,
         max_request_body_size=_MOST_BYTES,
         clear_untrusted_proxy_headers=False,  # the guard looks for them
     )

@@ -44,7 +44,10 @@ def frame(scene: Scene) -> bytes:
         if trace["type"] == "heatmap":
             low, high = trace["zmin"], trace["zmax"]
             step = (high - low) / (SHADES - 1)
-            shades = trace["z"] - (low - step / 2)
+            # Rows that lie wholly in the wall need not travel, nor be drawn.
+            rows = np.flatnonzero(~np.isnan(trace["z"]).all(axis=1)).tolist() or [0]
+            kept["y0"] += rows[0] * trace["dy"]
+            shades = trace["z"][rows[0] : rows[-1] + 1] - (low - step / 2)
             shades /= step
             shades.clip(0, SHADES - 1, out=shades)
             kept["image"] = [sum(map(len, images)), *shades.shape]

@@ -64,6 +64,13 @@ class Tab:
         dx, dy = self.plot(chart, offsets)
         return box["x"] + dx, box["y"] + dy
 
+    def click_at(self, chart, x, y):
+        """Plotly reports what is hovered, and drops a press that spans its first resize."""
+        self.page.wait_for_timeout(500)
+        self.page.mouse.move(*self.point(chart, x, y))
+        expect(self[f"#{chart} .hovertext"]).to_be_visible()
+        return self.after(lambda: (self.page.mouse.down(), self.page.mouse.up()))
+
     def drag(self, name, *fractions):
         """Press a slider and move it. The button stays down."""
         box = self[f"#slider-{name}"].bounding_box()

@@ -137,10 +137,10 @@ def test_a_design_outside_all_runs_is_called_out(tab):
 
 def test_a_click_on_a_design_chart_moves_the_design(tab):
     tab.open().click("Design charts")
-    tab.after(lambda: tab.page.mouse.click(*tab.point("design-contours", 3, 11), delay=100))
+    tab.click_at("design-contours", 3, 11)
     assert design_of(tab) == pytest.approx({"l_r": 3, "d_c": 11, "of": 2.77}, abs=0.2)
     x, y = tab.plot("design-families", "[plot.data[0].x[28], plot.data[0].y[28]]")
-    tab.after(lambda: tab.page.mouse.click(*tab.point("design-families", x, y), delay=100))
+    tab.click_at("design-families", x, y)
     assert design_of(tab) == pytest.approx({"l_r": 10.5, "d_c": 6.7, "of": 2.77}, abs=0.01)
     expect_the_cards_to_match_the_sliders(tab)
 
