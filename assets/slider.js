@@ -1,6 +1,9 @@
 // A native range input with a number box. React draws it once and takes no part in a drag.
 (() => {
   const explorer = (window.explorer ??= {});
+  const ARROWS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
+  const KEY_STEPS = 100;
+  const PATIENCE_MS = 50;
   explorer.sliders = {};
 
   function Slider({ name, label, unit, low, high, decimals, value }) {
@@ -23,6 +26,16 @@
       range.current.oninput = (event) => {
         event.stopPropagation();
         set(snap(range.current.valueAsNumber), true);
+      };
+      // On a key, the thumb moves with the picture. Moving it first would use up a screen refresh.
+      range.current.onkeydown = (event) => {
+        const direction = ARROWS[event.key];
+        if (!direction || event.altKey || event.ctrlKey || event.metaKey) return;
+        event.preventDefault();
+        explorer.slide(name, (current = snap(current + (direction * (high - low)) / KEY_STEPS)));
+        const catchUp = () => box.current && set(current);
+        addEventListener("explorer:frame", catchUp, { once: true });
+        setTimeout(catchUp, PATIENCE_MS);
       };
       box.current.onchange = () => {
         const typed = box.current.valueAsNumber;

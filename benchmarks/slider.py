@@ -7,6 +7,7 @@ The clock runs from the key event to the end of the first browser frame after ev
 drawn. Each press starts from rest, with the page's Plotly figures up to date.
 """
 
+import random
 import tempfile
 import time
 
@@ -73,7 +74,7 @@ class Subject(Window):
         times = []
         for _ in range(count):
             before = self.evaluate(SHOWN) if self.is_explore else None
-            self.rest(0.2)
+            self.rest(random.uniform(0.2, 0.25))  # at no fixed phase of the display's 60 Hz
             self.evaluate(ARM)
             self.key("rawKeyDown", key)
             times.append(self.evaluate("latency"))

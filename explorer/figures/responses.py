@@ -1,6 +1,8 @@
 """How outputs answer to the design: the profiler, the design charts, and profiles along x."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import product
 
 import numpy as np
 from plotly.colors import sample_colorscale
@@ -34,10 +36,18 @@ def _published(
 ) -> list[Trace]:
     """Published points: filled where only `free` inputs differ from the design, else hollow."""
     description, gaps = evidence.model.description, evidence.gaps[name]
+    off = tuple(not differing(description, design, gap.point.design) <= free for gap in gaps)
+    return _published_traces(evidence, name, x, y, off)
+
+
+@lru_cache(maxsize=64)
+def _published_traces(
+    evidence: Evidence, name: str, x: str, y: str, off: tuple[bool, ...]
+) -> list[Trace]:
+    description, gaps = evidence.model.description, evidence.gaps[name]
     if not (description.published and gaps):
         return []
     of = description.inputs[x], (description.inputs | description.scalars)[y]
-    off = [not differing(description, design, gap.point.design) <= free for gap in gaps]
     traces = []
     for is_off, shape, suffix in ((False, "diamond", ""), (True, "diamond-open", ", off this cut")):
         kept = [gap for gap, gap_is_off in zip(gaps, off, strict=True) if gap_is_off == is_off]
@@ -65,16 +75,34 @@ def _citation(evidence: Evidence, names: Sequence[str]) -> str:
     )
 
 
+@lru_cache(maxsize=8)
+def _profiler_axes(evidence: Evidence, names: tuple[str, ...]) -> tuple[Panels, dict[str, object]]:
+    description = evidence.model.description
+    panels = Panels(len(names), len(description.inputs), 0.025, 0.045)
+    axes: dict[str, object] = {}
+    for (row, name), (column, spec) in product(
+        enumerate(names), enumerate(description.inputs.values())
+    ):
+        bottom, left = row == len(names) - 1, column == 0
+        x = style.axis(labels.full_title(spec) * bottom, style.padded(*spec.range, 0.03))
+        y = style.axis(
+            labels.axis_title(description.scalars[name]) * left, _span(evidence, name), nticks=4
+        )
+        axes |= panels.axes(
+            row, column, x | {"showticklabels": bottom}, y | {"showticklabels": left}
+        )
+    return panels, axes
+
+
 def profiler(evidence: Evidence, design: Design, sweep: Sweep) -> Figure:
     """Each scalar against each input, through the design."""
     description, names = evidence.model.description, [*sweep.curves]
     positions, curves, here = sweep
     near = evidence.near_sweeps(design)
-    panels = Panels(len(names), len(description.inputs), 0.025, 0.045)
+    panels, axes = _profiler_axes(evidence, tuple(names))
     data: list[Trace] = []
-    axes: dict[str, object] = {}
     for row, name in enumerate(names):
-        scalar, span = description.scalars[name], _span(evidence, name)
+        scalar = description.scalars[name]
         for column, (key, spec) in enumerate(description.inputs.items()):
             of, runs = (spec, scalar), near[column]
             curve = Estimate(curves[name].mean[column], curves[name].std[column])
@@ -86,12 +114,6 @@ def profiler(evidence: Evidence, design: Design, sweep: Sweep) -> Figure:
                 style.dots([design[key]], here[name].mean, style.INK, "This design", of, size=8),
             ]
             data += panels.place(row, column, traces)
-            bottom, left = row == len(names) - 1, column == 0
-            x = style.axis(labels.full_title(spec) * bottom, style.padded(*spec.range, 0.03))
-            y = style.axis(labels.axis_title(scalar) * left, span, nticks=4)
-            axes |= panels.axes(
-                row, column, x | {"showticklabels": bottom}, y | {"showticklabels": left}
-            )
     notes = labels.notes(description.scalars[name] for name in names)
     return style.figure(
         "Each output against each input",

@@ -3,6 +3,7 @@
 import math
 import tomllib
 from collections.abc import Mapping
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -123,11 +124,11 @@ class Description(Section):
             check_format(content["format"])
             return cls.model_validate(content)
 
-    @property
+    @cached_property
     def outputs(self) -> dict[str, Output]:
         return {**self.scalars, **self.profiles, **self.fields}
 
-    @property
+    @cached_property
     def essentials(self) -> list[object]:
         """What a trained model depends on; the rest is presentation."""
         return [
@@ -166,7 +167,7 @@ class Description(Section):
             raise ExplorerError(f"The study {self.title!r} has no fields.")
         return self.geometry
 
-    @property
+    @cached_property
     def extent(self) -> Window:
         """The box that holds the fluid of every design."""
         ends = [dict(zip(self.inputs, row, strict=True)) for row in self.ranges]

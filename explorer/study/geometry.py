@@ -65,15 +65,14 @@ class Geometry(BaseModel):
     def fluid(self, design: Design, x: Array, y: Array) -> Mask:
         """Which points lie in the fluid or on its boundary. `x` and `y` broadcast."""
 
-        def inside(marks: Array, at: Array) -> list[Mask]:
+        def inside(marks: Array, at: Array) -> Mask:
             slack = WALL_TOLERANCE * (marks[-1] - marks[0])
-            return [
-                (at >= marks[i] - slack) & (at <= marks[i + 1] + slack)
-                for i in range(len(marks) - 1)
-            ]
+            edges = marks.reshape(-1, *[1] * at.ndim)
+            within: Mask = (at >= edges[:-1] - slack) & (at <= edges[1:] + slack)
+            return within
 
         marks_x, marks_y = self.landmarks(design)
-        columns = np.array(inside(marks_x, x))
+        columns = inside(marks_x, x)
         rows = inside(marks_y, np.abs(y) if self.axisymmetric else y)
         mask = np.zeros(np.broadcast_shapes(x.shape, y.shape), dtype=bool)
         for row, wet in zip(rows, self.fluid_blocks, strict=True):

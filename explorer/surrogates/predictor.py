@@ -25,9 +25,14 @@ class Flow:
 
     def on(self, grid: Grid, values: Array) -> Array:
         """Carry values from this flow's grid to another."""
-        result = regrid(values, self.grid, Grid(grid.x, self._radius(grid.y)))
-        result[~self.geometry.fluid(self.design, grid.x[None], grid.y[:, None])] = np.nan
-        return result
+        # Each distinct row is computed once: mirror images are alike, and so is all that is wall.
+        wall = 2 * self.grid.y[-1] - self.grid.y[-2]
+        rows, back = np.unique(
+            np.minimum(self._radius(grid.y), wall).round(12), return_inverse=True
+        )
+        result = regrid(values, self.grid, Grid(grid.x, rows))
+        result[~self.geometry.fluid(self.design, grid.x[None], rows[:, None])] = np.nan
+        return result.take(back, axis=0)
 
     def estimate(self, name: str, grid: Grid) -> Estimate:
         return Estimate(*(self.on(grid, values) for values in self.fields[name]))

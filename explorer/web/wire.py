@@ -10,10 +10,10 @@ from explorer.figures.style import Figure, Trace
 from explorer.web.page import Scene
 
 SHADES = 255  # a byte below this is a colour; this value itself is "outside the fluid"
-_PAINTED = (
+_PAINTED = {
     *("x", "y", "xaxis", "yaxis", "mode", "line", "marker", "fillcolor", "text", "textfont"),
     *("x0", "dx", "y0", "dy", "colorscale"),
-)
+}
 
 
 def to_json(content: object) -> bytes:
@@ -37,10 +37,7 @@ def frame(scene: Scene) -> bytes:
     images: list[bytes] = []
 
     def slim(trace: Trace) -> dict[str, Any]:
-        kept = {key: trace[key] for key in _PAINTED if key in trace}
-        for key in "xy":
-            if isinstance(kept.get(key), np.ndarray):
-                kept[key] = kept[key].astype(np.float32)  # half the digits to write and to parse
+        kept = {key: trace[key] for key in trace.keys() & _PAINTED}
         if trace["type"] == "heatmap":
             low, high = trace["zmin"], trace["zmax"]
             step = (high - low) / (SHADES - 1)

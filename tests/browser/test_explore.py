@@ -84,6 +84,15 @@ def test_the_last_value_wins_when_frames_are_slow(tab):
     assert f"set.l_r={design_of(tab)['l_r']:g}" in tab.page.url
 
 
+def test_arrow_keys_step_a_slider_and_stop_at_its_end(tab):
+    slider = tab.open("?set.l_r=14.5")["#slider-l_r"]
+    tab.after(lambda: [slider.press("ArrowLeft") for _ in range(2)])
+    expect(tab["#number-l_r"]).to_have_value("14.2")
+    tab.after(lambda: [slider.press("ArrowUp") for _ in range(8)])
+    expect(slider).to_have_value("15")
+    expect_the_cards_to_match_the_sliders(tab)
+
+
 def test_a_zoom_survives_a_drag_and_the_url_restores_the_whole_view(tab, open_tab):
     tab.open().choose("field", "Axial velocity").type('[data-control="iso.T"] input', "900 2000")
     tab.page.mouse.move(*tab.point("field-map", -10, 5))
