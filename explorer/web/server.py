@@ -3,6 +3,7 @@
 import gc
 import logging
 import socket
+import threading
 import webbrowser
 from contextlib import suppress
 from pathlib import Path
@@ -43,7 +44,8 @@ def run(root: Path | None, host: str, port: int, browse: bool = False) -> None:
     if guard.trusts_this_machine:
         print(f"Under any other host name, add ?token={guard.token}", flush=True)
     if browse:
-        webbrowser.open(url)
+        # A terminal browser would not return until it is closed.
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
     gc.freeze()  # or the collector stalls a drag now and then, to walk all of torch's objects
     with suppress(KeyboardInterrupt):
         server.run()
