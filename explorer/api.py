@@ -10,6 +10,7 @@ import pandas as pd
 from explorer.errors import ExplorerError, one_of
 from explorer.study.arrays import Array
 from explorer.study.case import Case, Split
+from explorer.study.progress import Progress
 from explorer.study.store import Study
 from explorer.study.workspace import Workspace
 from explorer.surrogates import training, validation
@@ -57,7 +58,7 @@ def train(
     *,
     seed: int = 0,
     workspace: Folder = None,
-    progress: training.Progress = lambda fraction, message: None,
+    progress: Progress = lambda fraction, message: None,
 ) -> Model:
     """Train and cross-validate a model, and store it in the workspace."""
     shelf = _shelf(study, workspace)
@@ -136,7 +137,7 @@ def simulate(
     split: Split = "train",
     *,
     workspace: Folder = None,
-    progress: training.Progress = lambda fraction, message: None,
+    progress: Progress = lambda fraction, message: None,
 ) -> list[Case]:
     """Each design's case, after computing with OpenFOAM those that the study lacks."""
     from explorer.cfd import designs as plan

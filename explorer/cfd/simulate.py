@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -15,9 +15,9 @@ from explorer.cfd.run import SETUPS, Outcome, Solver, run
 from explorer.cfd.spread import spread
 from explorer.errors import ExplorerError, one_of
 from explorer.study.case import Case
+from explorer.study.progress import Progress
+from explorer.study.quality import solver_settings
 from explorer.study.store import Study, check_name
-
-Progress = Callable[[float, str], None]
 
 
 def simulate(
@@ -100,7 +100,7 @@ def solver_for(
 ) -> Solver:
     """The solver whose cases belong in `study`; any other is refused."""
     check_simulable(study)
-    settings = next((case.settings for case in study.cases.values() if case.settings), "")
+    settings = solver_settings(study.cases.values())
     if level is None:
         found = re.search(r"mesh level ([\d.]+);", settings)
         level = float(found[1]) if found else Solver.level

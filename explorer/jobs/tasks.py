@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from explorer.errors import ExplorerError
+from explorer.study.progress import Progress
 from explorer.study.workspace import Workspace
 
-Progress = Callable[[float, str], None]
 Publish = Callable[[], str]  # returns the name of what was made
 
 

@@ -1,6 +1,6 @@
 """The injector paper's quality filters (its equations 8 and 9), and the user's last word."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -13,6 +13,11 @@ Decision = Literal["keep", "exclude"]
 Z_LIMIT = 3.0
 
 
+def solver_settings(cases: Iterable[Case]) -> str:
+    """A study's settings are those of its first case that records any."""
+    return next((case.settings for case in cases if case.settings), "")
+
+
 def screen(
     description: Description, cases: Sequence[Case], decisions: Mapping[str, Decision]
 ) -> list[Case]:
@@ -22,7 +27,7 @@ def screen(
     than the study's first case exclude a case. A z-score above 3 only flags it: a converged
     extreme design is information. Mean and spread come from the training cases alone.
     """
-    settings = next((case.settings for case in cases if case.settings), "")
+    settings = solver_settings(cases)
 
     def faults(case: Case) -> list[str]:
         found = [

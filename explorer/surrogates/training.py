@@ -2,7 +2,6 @@
 
 import hashlib
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from datetime import UTC, datetime
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from explorer.errors import ExplorerError, one_of
 from explorer.study.arrays import Array, Indices
+from explorer.study.progress import Progress
 from explorer.study.store import Study
 from explorer.surrogates.contract import Estimate
 from explorer.surrogates.dataset import Dataset
@@ -20,7 +20,6 @@ from explorer.surrogates.predictor import Predictor
 from explorer.surrogates.scoring import Scores, compare
 from explorer.surrogates.weights import to_bytes
 
-Progress = Callable[[float, str], None]  # fraction done, what is happening
 FOLDS = 10
 _MOST_THREADS = 4
 
