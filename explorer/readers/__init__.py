@@ -1,0 +1,1 @@
+"""Users' tables and CFD files -> cases."""
