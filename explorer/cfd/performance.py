@@ -11,6 +11,7 @@ import numpy as np
 from explorer.errors import ExplorerError
 from explorer.study.arrays import Array
 
+SECTOR = 30.0  # degrees of the chamber that the paper computes
 SAMPLES = 2001  # of a curve that is resampled, so that a result does not depend on mesh grading
 
 
@@ -28,7 +29,7 @@ def characteristic_velocity(
     return math.sqrt(((g + 1) / 2) ** ((g + 1) / (g - 1)) * r * t / g)
 
 
-def wall_heat(edges: Array, flux: Array, radius: float, sector: float = 30.0) -> float:
+def wall_heat(edges: Array, flux: Array, radius: float, sector: float = SECTOR) -> float:
     """Equation 6, in W: Q̇ = ∫ q dS over `sector` degrees of a cylindrical wall.
 
     `flux` (n,) in W/m² holds between the axial positions `edges` (n + 1,). Lengths are in m.

@@ -4,6 +4,8 @@ import hashlib
 import io
 import json
 import zlib
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +28,22 @@ class Solution:
     triangles: Indices  # (cells, 3)
     fields: dict[str, Array]  # each (nodes,)
     profiles: dict[str, tuple[Array, Array]] = field(default_factory=dict)  # x ascending, values
+
+    @property
+    def is_consistent(self) -> bool:
+        """Whether its arrays fit each other, and hold numbers only."""
+        nodes = len(self.points)
+        return (
+            (self.points.shape[1:], self.triangles.shape[1:]) == ((2,), (3,))
+            and bool(((self.triangles >= 0) & (self.triangles < nodes)).all())
+            and all(values.shape == (nodes,) for values in self.fields.values())
+            and all(np.isfinite(values).all() for values in (self.points, *self.fields.values()))
+        )
+
+    @property
+    def topology(self) -> str:
+        """Equal for solutions with the same nodes in the same order, wherever those lie."""
+        return hashlib.sha256(np.ascontiguousarray(self.triangles, np.int64).data).hexdigest()
 
     def to_bytes(self) -> bytes:
         floats = {
@@ -95,3 +113,8 @@ class Case:
     def _stored(self, suffix: str) -> Path | None:
         path = self.folder and self.folder / f"{self.name}{suffix}"
         return path if path and path.is_file() else None
+
+
+def census(cases: Iterable[Case]) -> str:
+    counts = Counter(case.split if case.status == "ok" else case.status for case in cases)
+    return f"{counts.total()} cases: " + ", ".join(f"{n} {of}" for of, n in counts.most_common())

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import cast, get_args
 
 import numpy as np
 import pandas as pd
+import tomli_w
 from filelock import FileLock
 
 from explorer.errors import ExplorerError, one_of, reading
@@ -32,6 +34,34 @@ def check_name(name: str, noun: str) -> str:
     return name
 
 
+def write_description(folder: Path, description: Description) -> None:
+    content = tomli_w.dumps(description.model_dump(exclude_none=True))
+    write_atomically(folder / "study.toml", content.encode())
+
+
+def write_cases(folder: Path, description: Description, cases: Iterable[Case]) -> None:
+    rows = [
+        dict(zip(LABELS, (c.name, c.split, c.status, c.reason, c.settings), strict=True))
+        | c.design
+        | c.scalars
+        for c in cases
+    ]
+    numbers = [*description.inputs, *description.scalars]
+    table = pd.DataFrame(rows, columns=[*LABELS[:3], *numbers, *LABELS[3:]])
+    write_atomically(folder / "cases.csv", table.to_csv(index=False).encode())
+
+
+def _check(description: Description, case: Case) -> Case:
+    check_name(case.name, "case")
+    one_of(case.split, get_args(Split), "split")
+    one_of(case.status, ("ok", "crashed"), "status")
+    description.design(case.design)
+    for name in description.scalars if case.status == "ok" else ():
+        if not math.isfinite(case.scalars.get(name, math.nan)):
+            raise ExplorerError(f"Case {case.name} has no finite value of {name}.")
+    return case
+
+
 @dataclass(frozen=True)
 class Study:
     """A study as it was when first read; open it again to see later changes.
@@ -51,8 +81,17 @@ class Study:
     @cached_property
     def cases(self) -> dict[str, Case]:
         """Every case by name, whatever its status, after the quality filters."""
-        stored = self._read(self.folder) | self._read(self.overlay)
-        return {c.name: c for c in screen(self.description, [*stored.values()], self._decisions())}
+        return {c.name: c for c in screen(self.description, self.stored(), self._decisions())}
+
+    def stored(self) -> list[Case]:
+        """The cases before the quality filters."""
+        return [*(self._read(self.folder) | self._read(self.overlay)).values()]
+
+    @cached_property
+    def attached(self) -> dict[str, "Study"]:
+        """Higher-fidelity cases by the name of their set. They never enter training."""
+        folders = [path.parent for path in sorted(self.overlay.glob("attached/*/study.toml"))]
+        return {folder.name: Study(folder.name, folder, folder) for folder in folders}
 
     def case(self, name: str) -> Case:
         return self.cases[one_of(name, self.cases, "case")]
@@ -67,37 +106,48 @@ class Study:
 
     @property
     def revision(self) -> tuple[int, ...]:
-        """Differs once a case or a decision has been stored."""
-        changing = (self.overlay / name for name in ("cases.csv", "decisions.json"))
+        """Differs once a case, a decision or an attached set has been stored."""
+        changing = (self.overlay / name for name in ("cases.csv", "decisions.json", "attached"))
         files = (self.folder / "study.toml", *changing)
         return tuple(path.stat().st_mtime_ns if path.exists() else 0 for path in files)
 
     def add_case(self, case: Case, solution: Solution | None = None, log: str = "") -> None:
         """Store a case in the overlay, whole or not at all. Only a crashed one is replaced."""
-        self._check(case)
+        _check(self.description, case)
         if case.status != "crashed":
             found = {*solution.fields, *solution.profiles} if solution else set()
             if missing := {*self.description.fields, *self.description.profiles} - found:
                 raise ExplorerError(f"Case {case.name} lacks {', '.join(sorted(missing))}.")
+        files = {".npz": solution.to_bytes() if solution else b"", ".log": log.encode()}
+        self._store([case], ((case.name + end, data) for end, data in files.items() if data))
+
+    def add_cases(self, cases: list[Case], description: Description | None = None) -> None:
+        """Copy in cases that are stored elsewhere, all or none.
+
+        `description` takes the place of the study's own, to widen it for these cases.
+        """
+        paths = (path for case in cases for path in (case.solution_file, case.log_file) if path)
+        self._store(cases, ((path.name, path.read_bytes()) for path in paths), description)
+
+    def _store(
+        self,
+        cases: list[Case],
+        files: Iterable[tuple[str, bytes]],
+        description: Description | None = None,
+    ) -> None:
         with self._lock():
             own = self._read(self.overlay)
-            earlier = (self._read(self.folder) | own).get(case.name)
-            if earlier and earlier.status != "crashed":
-                raise ExplorerError(f"The study {self.name} already has a case {case.name}.")
-            if solution:
-                write_atomically(self.overlay / "cases" / f"{case.name}.npz", solution.to_bytes())
-            if log:
-                write_atomically(self.overlay / "cases" / f"{case.name}.log", log.encode())
+            stored = self._read(self.folder) | own
+            for case in cases:
+                _check(description or self.description, case)
+                if case.name in stored and stored[case.name].status != "crashed":
+                    raise ExplorerError(f"The study {self.name} already has a case {case.name}.")
+            for name, content in files:
+                write_atomically(self.overlay / "cases" / name, content)
+            if description:
+                write_description(self.overlay, description)
             # The table is written last: a case exists only once its row does.
-            rows = [
-                dict(zip(LABELS, (c.name, c.split, c.status, c.reason, c.settings), strict=True))
-                | c.design
-                | c.scalars
-                for c in (own | {case.name: case}).values()
-            ]
-            numbers = [*self.description.inputs, *self.description.scalars]
-            table = pd.DataFrame(rows, columns=[*LABELS[:3], *numbers, *LABELS[3:]])
-            write_atomically(self.overlay / "cases.csv", table.to_csv(index=False).encode())
+            write_cases(self.overlay, self.description, (own | {c.name: c for c in cases}).values())
 
     def decide(self, name: str, decision: Decision | None) -> None:
         """Overrule the quality filters for one case; None hands it back to them."""
@@ -115,16 +165,6 @@ class Study:
         path = self.overlay / "decisions.json"
         with reading(path):
             return dict(json.loads(path.read_bytes())) if path.exists() else {}
-
-    def _check(self, case: Case) -> Case:
-        check_name(case.name, "case")
-        one_of(case.split, get_args(Split), "split")
-        one_of(case.status, ("ok", "crashed"), "status")
-        self.description.design(case.design)
-        for name in self.description.scalars if case.status == "ok" else ():
-            if not math.isfinite(case.scalars.get(name, math.nan)):
-                raise ExplorerError(f"Case {case.name} has no finite value of {name}.")
-        return case
 
     def _read(self, folder: Path) -> dict[str, Case]:
         path = folder / "cases.csv"
@@ -145,4 +185,4 @@ class Study:
                 )
                 for row in pd.read_csv(path, dtype=str, keep_default_na=False).to_dict("records")
             ]
-            return {case.name: self._check(case) for case in cases}
+            return {case.name: _check(self.description, case) for case in cases}

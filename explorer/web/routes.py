@@ -8,11 +8,13 @@ from explorer.study.tables import to_csv
 from explorer.web import wire
 from explorer.web.page import Scene
 from explorer.web.pages import PAGES
+from explorer.web.transfers import transfers
 from explorer.web.view import Library, View
 
 
 def routes(library: Library) -> Blueprint:
     blueprint = Blueprint("explorer", __name__)
+    blueprint.register_blueprint(transfers(library))
 
     def view() -> View:
         return View(library, request.query_string.decode(errors="replace"))

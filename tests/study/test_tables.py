@@ -24,10 +24,30 @@ def read(folder, content):
         "# x [mm]  y [mm]  z [mm]\n1.5 2 9\n-3 4 9\n",
         "  x   y\n 1.5  2\n-3.0  4\n",
         '"x", "y",\n"1.5", 2e0,\n-3, +4,\n',
+        "x [m],y (cm)\n0.0015,0.2\n-3e-3,0.4\n",
+        "x,y\n[m],mm\n0.0015,2\n# a comment\n-3e-3,4\nExported on Monday\n",
+        "Values of x and y\nsep=;\nx;y\r1,500;2\r-3;4\r",
+        "x y\n1.5D+00 2\n-3 0.4d1\n",
     ],
 )
 def test_tables_as_people_save_them_read_alike(tmp_path, text):
     assert read(tmp_path, text) == [[1.5, 2], [-3, 4]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['x,y\n"1,234.5",1\n"2,000",2\n', "x;y\n1.234,5;1\n2.000;2\n", "x;y\n1 234,5;1\n2 000;2"],
+)
+def test_thousands_marks_are_read_where_the_column_shows_what_they_are(tmp_path, text):
+    assert read(tmp_path, text) == [[1234.5, 1], [2000, 2]]
+
+
+def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
+    with pd.ExcelWriter(tmp_path / "points.xlsx") as book:
+        pd.DataFrame([["Read me"]]).to_excel(book, sheet_name="Notes")
+        points = pd.DataFrame({"X [cm]": [0.15, -0.3], "y": [2, 4]})
+        points.to_excel(book, sheet_name="Points", startrow=3, startcol=1, index=False)
+    assert read_columns(tmp_path / "points.xlsx", UNITS).to_numpy().tolist() == [[1.5, 2], [-3, 4]]
 
 
 @given(
@@ -44,16 +64,18 @@ def test_any_numbers_come_back_exactly(tmp_path_factory, rows, marks):
     ("content", "message"),
     [
         ("x,z\n1,2\n", "no column y"),
-        ("", "no column x, y"),
+        ("", "it is empty"),
         ("x,y\n", "no rows"),
         ("x,y,X\n1,2,3\n", "more than one column x"),
-        ("x [m],y [m]\n1,2\n", "x is in m, but the study has mm"),
+        ("x [kg],y\n1,2\n", "kg cannot be converted to mm"),
+        ("x [9^9^9^9],y\n1,2\n", "cannot be converted"),
         ("x,y\n1,2\n3,\n", "y on line 3 is ''"),
         ("x,y\n1,nan\n", "y on line 2 is 'nan'"),
         ("probe name x y z\na 1 2 3\n", "line 2 has fewer values"),
         ("x,y\n1,5,2,5\n", "line 2 has more values"),
-        ('x,y\n"1,234",2\n', "1,234 on line 2 is ambiguous"),
-        ("x;y\n1.234;2\n1,5;2\n", "1.234 on line 2 is ambiguous"),
+        ('x,y\n"1,234",2\n', "line 2 is '1,234', which is ambiguous"),
+        ("x;y\n1.234;2\n1,5;2\n", "line 2 is '1.234', which is ambiguous"),
+        ("x;y\n1.234;2,5\n", "line 2 is '1.234', which is ambiguous"),
         (b"x,y\n\xff\n", "utf-8"),
     ],
 )

@@ -1,6 +1,5 @@
 """Data: the cases, which of them count, and where they lie."""
 
-from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -12,10 +11,12 @@ from dash.development.base_component import Component
 from explorer.errors import ExplorerError
 from explorer.figures import labels
 from explorer.figures.experiments import joint_plots
+from explorer.study.case import census
 from explorer.study.quality import Decision
 from explorer.study.store import Study
 from explorer.study.tables import to_csv
 from explorer.web import components as ui
+from explorer.web import importer
 from explorer.web.page import Page, Scene
 from explorer.web.view import Library, View
 
@@ -69,16 +70,51 @@ def _grid(study: Study) -> Component:
     return grid
 
 
+def _standing(view: View) -> list[Component]:
+    """Which models have seen the present training cases, and what is attached."""
+    now = {case.name: case.digest for case in view.study.usable("train")}
+    lines = []
+    for name, card in view.shelf.cards().items():
+        seen = {case: entry.digest for case, entry in card.cases.items()}
+        changes = {
+            "added": now.keys() - seen.keys(),
+            "left out": seen.keys() - now.keys(),
+            "changed": {case for case in now.keys() & seen.keys() if now[case] != seen[case]},
+        }
+        since = ", ".join(f"{len(cases)} {how}" for how, cases in changes.items() if cases)
+        state = f"out of date (training cases: {since})" if since else "up to date"
+        lines.append(html.Span(f"{name}: {state}", **ui.data(tone="known" if since else "good")))
+    parts = [ui.box("models", html.H3("Models"), *lines or ["none yet"])]
+    for name, attached in view.study.attached.items():
+        first = next(iter(attached.usable("check")), None)
+        maps = first and ui.action("Error maps", {"case": f"{name}/{first.name}"}, "validate")
+        about = f"{name}: {labels.data_source(attached.description)}, {len(attached.cases)} cases"
+        parts.append(ui.box("models", html.H3("Attached"), about, maps))
+    return parts
+
+
 def layout(view: View) -> Component:
     description = view.study.description
+    downloads = {
+        "export/study.zip": ("Export study", "Cases and models, for a colleague to import")
+    }
+    if description.fields and view.shelf.cards():
+        hint = "The model's fields at the design on Explore, for ParaView"
+        downloads["export/fields.vtu"] = "Predicted fields as VTK", hint
+    buttons = (
+        html.Button(label, title=title, **ui.data(download=path))
+        for path, (label, title) in downloads.items()
+    )
     return ui.box(
         "sheet",
         ui.box(
             "panel prose",
-            html.H2(description.title),
+            ui.box("fact", html.H2(description.title), ui.box("buttons", *buttons)),
             html.P(f"Source: {labels.data_source(description)}. {description.summary}"),
             ui.live_text("case-count"),
+            html.Div(id="data-standing"),
         ),
+        importer.panel(view),
         ui.box(
             "panel",
             ui.box(
@@ -94,15 +130,13 @@ def layout(view: View) -> Component:
         ui.chart(
             "joint-plots",
             html.H3("Design of experiments"),
-            height=240 * len(description.inputs) + 60,
+            height=min(240 * len(description.inputs), 1400) + 60,
         ),
     )
 
 
 def scene(view: View) -> Scene:
-    cases = view.study.cases.values()
-    counts = Counter(case.split if case.status == "ok" else case.status for case in cases)
-    summary = f"{len(cases)} cases: " + ", ".join(f"{n} {kind}" for kind, n in counts.most_common())
+    summary = census(view.study.cases.values())
     source = f"Source: {labels.data_source(view.study.description)}"
     return Scene(
         source, {"joint-plots": partial(joint_plots, view.study)}, {"case-count": (summary, "")}
@@ -110,6 +144,23 @@ def scene(view: View) -> Scene:
 
 
 def callbacks(app: Dash, library: Library) -> None:
+    importer.callbacks(app, library)
+
+    @app.callback(
+        Output("data-standing", "children"), Input("status", "data"), State("view", "data")
+    )
+    def standing(_: Any, state: dict[str, str]) -> list[Component]:
+        return _standing(View(library, state["query"]))
+
+    @app.callback(
+        Output("cases", "rowData", allow_duplicate=True),
+        Input("status", "data"),
+        State("view", "data"),
+        prevent_initial_call=True,
+    )
+    def refresh(_: Any, state: dict[str, str]) -> list[dict[str, Any]]:
+        return _rows(View(library, state["query"]).study)
+
     @app.callback(
         Output("cases", "rowData"),
         [Input(name, "n_clicks") for name in _DECISIONS],

@@ -1,0 +1,86 @@
+"""Points without cells: where a plane cuts them, and which triangles between them are fluid."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import Delaunay, KDTree, QhullError
+
+from explorer.errors import ExplorerError
+from explorer.study.arrays import Array, Indices, Mask
+
+_BRIDGE = 3.0  # times the size of the triangles around its corners
+_SPECK = 6  # triangles: a smaller hole is only a gap in scattered points
+_LAYER = 0.002  # share of the points that, lying in a plane, make it a layer of the mesh
+
+
+def cut(points: Array, values: Array, height: Array, normal: Array) -> tuple[Array, Array]:
+    """The points of a volume on the plane `height` = 0, and their (n, arrays) values.
+
+    Without a layer of points there, each pair of neighbours across the plane gives one.
+    """
+    on = np.abs(height) < 1e-6 * np.ptp(points, axis=0).max()
+    above, below = np.flatnonzero(height > 0), np.flatnonzero(height < 0)
+    is_layer = on.mean() > _LAYER and np.linalg.matrix_rank(points[on] - points[on][0]) > 1
+    if is_layer or not (len(above) and len(below)):
+        return points[on], values[on]
+    feet = points[above] - height[above, None] * normal
+    nearest = np.unique(KDTree(points[above]).query(feet)[1])
+    upper = above[nearest]
+    lower = below[KDTree(points[below]).query(feet[nearest])[1]]
+    share = (height[upper] / (height[upper] - height[lower]))[:, None]
+    crossings, found = ((1 - share) * v[upper] + share * v[lower] for v in (points, values))
+    return crossings, found
+
+
+def without_repeats(points: Array, values: Array) -> tuple[Array, Array]:
+    """Points that coincide become one, with their mean. The order stays."""
+    place = np.round((points - points.min(axis=0)) / (1e-8 * np.ptp(points, axis=0).max() or 1))
+    _, first, group = np.unique(place @ [1, 1j], return_index=True, return_inverse=True)
+    sums = np.column_stack([np.bincount(group, column) for column in values.T])
+    order = np.argsort(first)
+    return points[first[order]], (sums / np.bincount(group)[:, None])[order]
+
+
+def delaunay(points: Array) -> Delaunay:
+    try:
+        return Delaunay(points - points.mean(axis=0))
+    except (QhullError, ValueError):
+        raise ExplorerError("its points lie on a line, so they make no 2-D field.") from None
+
+
+def fluid_triangles(points: Array) -> Indices:
+    """Delaunay's triangles without those that bridge a hole or a concave wall.
+
+    A bridge is far longer than the small triangles at each of its corners. Sizes are longest
+    edges, so that the flat cells of a boundary layer count as large.
+    """
+    mesh = delaunay(points)
+    triangles: Indices = mesh.simplices
+    corners = points[triangles]
+    size = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+    nodes, sizes = triangles.ravel(), size.repeat(3)
+    counts = np.bincount(nodes, minlength=len(points))
+    lower_third = (counts.cumsum() - counts + (counts - 1) // 3).clip(0)
+    local = sizes[np.lexsort((sizes, nodes))][lower_third]
+    bridge: Mask = size > _BRIDGE * local[triangles].max(axis=1)
+
+    cell, side = np.nonzero(bridge[:, None] & (mesh.neighbors >= 0) & bridge[mesh.neighbors])
+    touching = coo_array((np.ones(len(cell)), (cell, mesh.neighbors[cell, side])), (len(size),) * 2)
+    _, hole = connected_components(touching, directed=False)
+    is_open = np.bincount(hole, (mesh.neighbors < 0).any(axis=1)) > 0
+    return triangles[~(bridge & (is_open | (np.bincount(hole) >= _SPECK))[hole])]
+
+
+def areas(points: Array, triangles: Indices) -> Array:
+    """Twice the signed area of each triangle."""
+    (ax, ay), (bx, by) = ((points[triangles[:, n]] - points[triangles[:, 0]]).T for n in (1, 2))
+    doubled: Array = ax * by - ay * bx
+    return doubled
+
+
+def fits(points: Array, other: Array, triangles: Indices) -> bool:
+    """Whether `points` are `other` in the same order, moved without folding their triangles."""
+    if points.shape != other.shape:
+        return False
+    moved = areas(points, triangles) * np.sign(areas(other, triangles))
+    return bool(-moved[moved < 0].sum() < 1e-4 * moved.sum())

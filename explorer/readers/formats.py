@@ -1,0 +1,80 @@
+"""One entry for every format of field file."""
+
+import zlib
+from collections.abc import Sequence
+from csv import Error as CsvError
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+from explorer.errors import ExplorerError, reading
+from explorer.readers import avbp, meshes
+from explorer.readers.exports import read_export, read_samples
+from explorer.readers.links import check_links
+from explorer.readers.npz import read_npz
+from explorer.readers.results import Results
+from explorer.readers.tecplot import is_tecplot, read_tecplot
+from explorer.study.files import check_inside
+
+MOST_BYTES = 16 * 2**30
+MOST_TEXT_BYTES = 2**30
+KNOWN = (
+    "VTK, OpenFOAM cases and .raw samples, CGNS, EnSight, XDMF, Fluent .cas.h5, AVBP .h5, "
+    "Tecplot ASCII, npz, and text with a header"
+)
+
+
+def read_results(
+    path: Path, coordinates: Sequence[str] = (), mesh: Path | None = None, root: Path | None = None
+) -> Results:
+    """Read a file or a case folder, whole or not at all.
+
+    `coordinates` names the columns that hold positions, and `mesh` an AVBP solution's mesh.
+    With `root`, nothing outside that folder is read.
+    """
+    with reading(path, CsvError, ParseError, IndexError, TypeError, zlib.error):
+        if not path.exists():
+            raise ExplorerError("there is no such file.")
+        if path.suffix.lower() in (".foam", ".openfoam"):
+            path = path.parent
+        if path.is_dir():
+            return _read_folder(path, root)
+        _check_size(path, MOST_BYTES)
+        check_links(path, root)
+        ending = path.suffix.lower()
+        if path.name.endswith((".cas.h5", ".dat.h5")):
+            for part in path.parent.glob("*.h5") if root else ():
+                check_links(part, root)
+            return meshes.read_fluent(path)
+        if ending in (".h5", ".hdf5"):
+            other = mesh or avbp.partner(path)
+            check_inside(other, root, "its mesh")
+            check_links(other, root)
+            return avbp.read_avbp(path, other)
+        if ending in meshes.ENDINGS:
+            return meshes.read_mesh(path)
+        if ending == ".npz":
+            return read_npz(path, coordinates)
+        with path.open("rb") as file:
+            head = file.read(2**16)
+        if b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise ExplorerError(f"its format is not one of those that are read: {KNOWN}.")
+        _check_size(path, MOST_TEXT_BYTES)
+        return (read_tecplot if is_tecplot(head) else read_export)(path, coordinates)
+
+
+def _read_folder(folder: Path, root: Path | None) -> Results:
+    if meshes.is_openfoam(folder):
+        check_links(folder, root)
+        return meshes.read_openfoam(folder)
+    if samples := sorted(folder.glob("*.raw")):
+        for path in samples:
+            _check_size(path, MOST_TEXT_BYTES)
+        return read_samples(samples)
+    raise ExplorerError("it is a folder with neither an OpenFOAM mesh nor .raw samples.")
+
+
+def _check_size(path: Path, limit: int) -> None:
+    if not (size := path.stat().st_size):
+        raise ExplorerError("it is empty.")
+    if size > limit:
+        raise ExplorerError(f"it is larger than the limit of {limit // 2**30} GB.")

@@ -1,0 +1,82 @@
+"""All that a user can say about an import. The command and the page fill in the same record."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from explorer.errors import ExplorerError
+from explorer.study.description import Source
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    name: str = ""
+    inputs: tuple[str, ...] = ()
+    like: str = ""
+    append: bool = False  # to the study `name`
+    attach: str = ""  # to this study, as the set `name`
+    replace: bool = False
+    source: Source = "unstated"
+    solver: str = ""
+    title: str = ""
+    ranges: dict[str, tuple[float, float]] = {}
+    sheet: str = ""
+
+    mapping: dict[str, str] = {}  # a quantity's name -> its column or array, perhaps with a unit
+    ignore: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+    coordinates: tuple[str, ...] = Field((), max_length=3)
+    blocks: tuple[str, ...] = ()
+    mesh: str = ""
+    length_unit: str = ""
+    plane: str = ""  # such as z=0, or wedge
+    axis: Literal["x", "y", "z"] = "x"
+    axisymmetric: bool = False
+    sector: float | None = Field(None, gt=0, le=360)
+    workers: int = Field(1, ge=1, le=64)
+
+    @field_validator("source", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: str) -> str:
+        return next((s for s in get_args(Source) if s.lower() == given.lower()), given)
+
+    @model_validator(mode="after")
+    def _has_one_purpose(self) -> Self:
+        if sum(map(bool, (self.like, self.append, self.attach))) > 1:
+            raise ValueError("give only one of --like, --append and --attach")
+        if self.append and self.replace:
+            raise ValueError("give only one of --append and --replace")
+        if self.ranges and (self.append or self.attach):
+            raise ValueError("--range is for a new study")
+        return self
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        try:
+            return cls(**given)
+        except ValidationError as error:
+            faults = (
+                " ".join([*map(str, e["loc"]), e["msg"].removeprefix("Value error, ").lower()])
+                for e in error.errors()
+            )
+            raise ExplorerError(f"Bad option: {'; '.join(faults)}.") from None
+
+
+def listed(text: str | None) -> tuple[str, ...]:
+    """The items of `a, b, c`."""
+    return tuple(filter(None, map(str.strip, (text or "").split(","))))
+
+
+def pairs(settings: Iterable[str], option: str) -> dict[str, str]:
+    """Settings of the form NAME=VALUE."""
+    found: dict[str, str] = {}
+    for setting in filter(str.strip, settings):
+        name, _, value = (part.strip() for part in setting.partition("="))
+        if not name or not value:
+            raise ExplorerError(f"{option} takes NAME=VALUE, but was given {setting!r}.")
+        if name in found:
+            raise ExplorerError(f"{option} gives {name} more than once.")
+        found[name] = value
+    return found

@@ -1,0 +1,189 @@
+"""From a mesh or a cloud of points to values on one plane: a cut, or a mean around the axis."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pyvista as pv
+
+from explorer.errors import ExplorerError
+from explorer.readers import clouds
+from explorer.readers.options import Options
+from explorer.readers.results import cloud, dimensions, padded
+from explorer.study.arrays import Array, Indices, Mask
+
+_FLAT = 1e-5  # share of a mesh's size below which it has no thickness
+_CUTS = 12  # through a wedge
+_LEAST_GAP = 80  # degrees without points, for a mesh not to go all the way round
+
+
+@dataclass(frozen=True)
+class Plane:
+    points: Array  # (nodes, 2)
+    triangles: Indices | None  # None until a cloud of points has been triangulated
+    values: dict[str, Array]
+
+    def keeping(self, cells: Mask) -> Self:
+        """Only these triangles, and only their nodes."""
+        assert self.triangles is not None
+        if not cells.any():
+            raise ExplorerError("none of its cells lies in the fluid.")
+        used = np.bincount(self.triangles[cells].ravel(), minlength=len(self.points)) > 0
+        triangles = (used.cumsum() - 1)[self.triangles[cells]]
+        return type(self)(
+            self.points[used], triangles, {n: v[used] for n, v in self.values.items()}
+        )
+
+    def at(self, points: Array) -> tuple[Mask, dict[str, Array]]:
+        """Which points lie on it, and the values there. VTK gives zero for the others."""
+        faces = clouds.delaunay(self.points).simplices if self.triangles is None else self.triangles
+        surface = pv.PolyData.from_regular_faces(padded(self.points), faces)
+        surface.point_data.update(self.values)
+        found = cloud(points).sample(surface, locator="static_cell")
+        return found["vtkValidPointMask"] > 0, {name: found[name] for name in self.values}
+
+
+@dataclass(frozen=True)
+class Section:
+    """Which plane a file's fields are taken on."""
+
+    axes: str  # along, across, normal
+    height: float | None  # of the cut along the normal; None around the axis
+    is_flat: bool
+    angles: tuple[float, float] | None  # in radians from `across`, that a volume spans
+
+    @classmethod
+    def of(cls, blocks: list[pv.DataSet], options: Options) -> Self:
+        bounds = np.array([block.bounds for block in blocks])
+        low, high = bounds[:, ::2].min(axis=0), bounds[:, 1::2].max(axis=0)
+        slack = _FLAT * (high - low).max()
+        flat = [axis for axis, size in zip("xyz", high - low, strict=True) if size <= slack]
+        if len(flat) > 1 or dimensions(blocks[0]) == 1:
+            raise ExplorerError("it holds only lines, and a field needs a plane or a volume.")
+        normal, height = _chosen(options.plane)
+        normal = flat[0] if flat else normal or ("y" if options.axis == "z" else "z")
+        axes = "".join(sorted("xyz".replace(normal, ""), key=lambda a: a != options.axis)) + normal
+        if flat:
+            return cls(axes, 0.0, True, None)
+        points = np.vstack([block.points[:: 1 + block.n_points // 200_000] for block in blocks])
+        y, z = (points[:, "xyz".index(axis)] for axis in axes[1:])
+        angles = _angles(y, z)
+        if height is None:
+            return cls(axes, None, angles[1] - angles[0] < 1e-3, angles)
+        if dimensions(blocks[0]) == 2:
+            raise ExplorerError(
+                "it is a surface that lies in no plane of the axes. Choose one block with --block, "
+                "or give --plane wedge if the surface is a plane through the axis."
+            )
+        bottom, top = low["xyz".index(normal)], high["xyz".index(normal)]
+        if not options.plane and len(np.unique(np.round(z / slack))) == 2:
+            height = (bottom + top) / 2  # a 2-D case, one cell thick
+        elif not bottom - slack <= height <= top + slack:
+            raise ExplorerError(
+                f"the plane {normal} = {height:g} misses it, as its {normal} runs from {bottom:g} "
+                f"to {top:g}. Give --plane {normal}=VALUE, or --plane wedge."
+            )
+        inset = slack / 100 * bool(dimensions(blocks[0]))  # VTK finds nothing on a boundary
+        return cls(axes, float(np.clip(height, bottom + inset, top - inset)), False, angles)
+
+    @property
+    def degrees(self) -> float | None:
+        return float(np.degrees(np.ptp(self.angles))) if self.angles else None
+
+    def __str__(self) -> str:
+        along, across, normal = self.axes
+        if self.height is None:
+            return f"averaged over {self.degrees:.3g}° around the {along} axis"
+        if self.is_flat:
+            return f"in the files' own {along}-{across} plane"
+        return f"cut at {normal} = {round(self.height, 6) + 0:g}"
+
+    def take(self, mesh: pv.DataSet, vectors: list[tuple[str, str]]) -> Plane:
+        """`vectors` pairs the names of components across and normal, which turn with the angle."""
+        if self.height is not None:
+            return self._cut(mesh, 0.0, self.height)
+        assert self.angles
+        count = 1 if self.is_flat else _CUTS
+        angles = self.angles[0] + np.ptp(self.angles) * (np.arange(count) + 0.5) / count
+        planes = [_turned(self._cut(mesh, angle), angle, vectors) for angle in angles]
+        base = planes.pop(count // 2)
+        sums, counts = dict(base.values), np.ones(len(base.points))
+        for plane in planes:
+            inside, values = plane.at(base.points)
+            sums = {name: sums[name] + np.where(inside, values[name], 0) for name in sums}
+            counts += inside
+        return replace(base, values={name: total / counts for name, total in sums.items()})
+
+    def _cut(self, mesh: pv.DataSet, angle: float, height: float = 0.0) -> Plane:
+        along, y, z = np.eye(3)[["xyz".index(axis) for axis in self.axes]]
+        across, normal = (
+            np.cos(angle) * y + np.sin(angle) * z,
+            np.cos(angle) * z - np.sin(angle) * y,
+        )
+        basis, names = np.c_[along, across], mesh.point_data.keys()
+        if not dimensions(mesh):
+            points, values = mesh.points, np.column_stack([mesh.point_data[n] for n in names])
+            if not self.is_flat:
+                points, values = clouds.cut(points, values, points @ normal - height, normal)
+            if self.height is None:
+                near = points @ across >= -_FLAT * mesh.length
+                points, values = points[near], values[near]
+            _check_met(len(points))
+            points, values = clouds.without_repeats(np.asarray(points) @ basis, values)
+            return Plane(points, None, dict(zip(names, values.T, strict=True)))
+        if self.is_flat:
+            surface = mesh.extract_surface(algorithm="dataset_surface")
+        else:
+            surface = mesh.slice(normal, height * normal, generate_triangles=True)
+        _check_met(surface.n_cells)
+        surface = surface.triangulate(pass_verts=False, pass_lines=False)
+        values = {name: np.asarray(surface.point_data[name], float) for name in names}
+        plane = Plane(np.asarray(surface.points, float) @ basis, surface.regular_faces, values)
+        return upper_half(plane) if self.height is None else plane
+
+
+def upper_half(plane: Plane) -> Plane:
+    """The side y >= 0 of an axisymmetric flow. A plane wholly below the axis is mirrored."""
+    y, slack = plane.points[:, 1], _FLAT * np.ptp(plane.points[:, 1])
+    if y.min() >= -slack or y.max() <= slack:
+        return replace(plane, points=np.c_[plane.points[:, 0], np.abs(y)])
+    if plane.triangles is None:
+        near = y >= -slack
+        values = {name: values[near] for name, values in plane.values.items()}
+        return upper_half(Plane(plane.points[near], None, values))
+    surface = pv.PolyData.from_regular_faces(padded(plane.points), plane.triangles)
+    surface.point_data.update(plane.values)
+    half = surface.clip("y", (0, 0, 0), invert=False).triangulate()
+    values = {name: np.asarray(half.point_data[name]) for name in plane.values}
+    return Plane(np.c_[half.points[:, 0], half.points[:, 1].clip(0)], half.regular_faces, values)
+
+
+def _chosen(plane: str) -> tuple[str, float | None]:
+    if plane.lower() in ("", "wedge"):
+        return "", None if plane else 0.0
+    if not (given := re.fullmatch(r"([xyz])\s*=\s*([-+]?\d*\.?\d+(e[-+]?\d+)?)", plane.lower())):
+        raise ExplorerError(f"--plane takes wedge, or a plane such as z=0, and not {plane!r}.")
+    return given[1], float(given[2])
+
+
+def _angles(y: Array, z: Array) -> tuple[float, float]:
+    radius = np.hypot(y, z)
+    around = np.sort(np.arctan2(z, y)[radius > radius.max() / 2])
+    gaps = np.diff(around, append=around[0] + 2 * np.pi)
+    if np.degrees(gaps.max()) < _LEAST_GAP:
+        return -np.pi, np.pi
+    first = float(around[(gaps.argmax() + 1) % len(around)])
+    return first, first + 2 * np.pi - float(gaps.max())
+
+
+def _turned(plane: Plane, angle: float, vectors: list[tuple[str, str]]) -> Plane:
+    values, cos, sin = dict(plane.values), np.cos(angle), np.sin(angle)
+    for y, z in vectors:
+        values[y], values[z] = cos * values[y] + sin * values[z], cos * values[z] - sin * values[y]
+    return replace(plane, values=values)
+
+
+def _check_met(count: int) -> None:
+    if count < 1:
+        raise ExplorerError("the plane meets none of it. Choose another with --plane.")
