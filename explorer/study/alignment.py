@@ -4,20 +4,19 @@ On a fixed grid the post tip and the wall move across pixels. Here a node keeps 
 relative to the landmarks, so its value varies smoothly with the design.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt
 
 from explorer.errors import ExplorerError
 from explorer.study.arrays import Array, Indices, Mask
 from explorer.study.case import Solution
-from explorer.study.description import Description
 from explorer.study.geometry import Design, Geometry
-from explorer.study.sampling import Grid, sample
+from explorer.study.layout import Blocks, Layout
+from explorer.study.sampling import Grid, nearest, sample
 
 MOST_LINES = 160  # each way
 _EVEN_SHARE = 0.2  # of them are spread evenly, so that no coarse region goes without
@@ -52,21 +51,21 @@ def from_reference(marks: Array, layer: float, places: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Alignment:
+class BlockAlignment:
     geometry: Geometry
     lines: Grid  # in reference coordinates; every landmark is among them
+    outline = ()  # the geometry gives it
 
     @classmethod
-    def of(cls, description: Description, meshes: Sequence[tuple[Design, Array]]) -> Self:
+    def of(cls, geometry: Geometry, middle: Design, meshes: Sequence[tuple[Design, Array]]) -> Self:
         """Put the lines where these designs' (nodes, 2) mesh points are.
 
         The solver's mesh is fine where the flow needs it. And a mesh line that all cases share
         becomes a reference line, along which nothing is lost to interpolation.
         """
-        geometry = description.shape
 
         def lines(axis: int) -> Array:
-            spans = np.log1p(np.diff(geometry.landmarks(description.middle)[axis]) / geometry.layer)
+            spans = np.log1p(np.diff(geometry.landmarks(middle)[axis]) / geometry.layer)
             counts = np.maximum(_FEWEST_CELLS, _EVEN_SHARE * MOST_LINES * spans / spans.sum())
             even = [i + np.arange(int(n)) / int(n) for i, n in enumerate(counts)]
             places = [
@@ -78,6 +77,20 @@ class Alignment:
             return np.unique(np.concatenate([*even, [len(spans)], meshed]).round(4))
 
         return cls(geometry, Grid(lines(0), lines(1)))
+
+    @property
+    def arrays(self) -> dict[str, Array | Indices]:
+        return {"x": self.lines.x, "y": self.lines.y}
+
+    def layout(self, design: Design, outline: Mapping[str, Array]) -> Layout:
+        return Blocks(self.geometry, design, self.grid(design))
+
+    def expand(self, snapshot: Array) -> Array:
+        """Over the whole grid, a solid node taking the nearest fluid one's value."""
+        return snapshot.take(self._spread)
+
+    def unresolved(self, snapshot: Array) -> Array:
+        return interpolation_error(self.expand(snapshot), self.lines)[self.fluid]
 
     def grid(self, design: Design) -> Grid:
         """The nodes in this design's geometry."""
@@ -92,8 +105,7 @@ class Alignment:
         return padded[1:, 1:] | padded[1:, :-1] | padded[:-1, 1:] | padded[:-1, :-1]
 
     @cached_property
-    def spread(self) -> Indices:
-        """`snapshot[spread]` fills the whole grid, a solid node from the nearest fluid one."""
+    def _spread(self) -> Indices:
         numbers: Indices = self.fluid.cumsum().reshape(self.fluid.shape) - 1
         return numbers[nearest(self.fluid)]
 
@@ -115,6 +127,11 @@ class Alignment:
         return {field: values[source] for field, values in fields.items()}
 
 
-def nearest(known: Mask) -> tuple[Indices, ...]:
-    """An index that replaces each unknown entry of an array by the nearest known one."""
-    return tuple(distance_transform_edt(~known, return_distances=False, return_indices=True))
+def interpolation_error(field: Array, lines: Grid) -> Array:
+    """Between nodes, linear interpolation misses by about h² f″ / 12 each way."""
+    error = np.zeros(field.shape)
+    for values, axis, sink in ((field, lines.x, error), (field.T, lines.y, error.T)):
+        steps = np.diff(axis)
+        bends = np.abs(np.diff(np.diff(values) / steps))
+        sink[:, 1:-1] += bends * np.minimum(steps[1:], steps[:-1]) / 12
+    return error

@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 from explorer.errors import ExplorerError, one_of, reading
 from explorer.study.arrays import Array
 from explorer.study.files import FORMAT, check_format
-from explorer.study.geometry import Design, Geometry, Window
+from explorer.study.geometry import Design, Geometry, Meshes, Window
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 Source = Literal["RANS", "LES", "DNS", "experiment", "unstated"]
@@ -101,6 +101,7 @@ class Description(Section):
     profiles: dict[Name, Output] = {}
     fields: dict[Name, FlowField] = {}
     geometry: Geometry | None = None
+    meshes: Meshes | None = None
     published: Published | None = None
 
     @model_validator(mode="after")
@@ -108,8 +109,8 @@ class Description(Section):
         names = [*self.inputs, *self.scalars, *self.profiles, *self.fields]
         if repeated := {name for name in names if names.count(name) > 1}:
             raise ValueError(f"{', '.join(sorted(repeated))} names more than one quantity")
-        if self.fields and self.geometry is None:
-            raise ValueError("a study with fields needs a [geometry]")
+        if self.fields and (self.geometry is None) == (self.meshes is None):
+            raise ValueError("a study with fields needs either a [geometry] or [meshes]")
         used = [name for derived in self.derived.values() for name in derived.powers]
         for name in [*used, *(self.geometry.inputs if self.geometry else ())]:
             one_of(name, self.inputs, "input")
@@ -135,7 +136,15 @@ class Description(Section):
             [(name, spec.unit, spec.range) for name, spec in self.inputs.items()],
             [(name, spec.unit, spec.bounds) for name, spec in self.outputs.items()],
             self.geometry and self.geometry.model_dump(exclude={"views", "opening"}),
+            self.meshes and self.meshes.axisymmetric,
         ]
+
+    def only(self, outputs: Collection[str]) -> Self:
+        """The same study with no other outputs."""
+        content = self.model_dump()
+        for group in ("scalars", "profiles", "fields"):
+            content[group] = {n: spec for n, spec in content[group].items() if n in outputs}
+        return self.model_validate(content)
 
     @property
     def headlines(self) -> list[str]:
@@ -161,15 +170,17 @@ class Description(Section):
         ]
 
     @property
-    def shape(self) -> Geometry:
-        """The geometry, for callers that cannot do without one."""
-        if self.geometry is None:
+    def shape(self) -> Geometry | Meshes:
+        """For callers that cannot do without fields."""
+        if (shape := self.geometry or self.meshes) is None:
             raise ExplorerError(f"The study {self.title!r} has no fields.")
-        return self.geometry
+        return shape
 
     @cached_property
     def extent(self) -> Window:
         """The box that holds the fluid of every design."""
+        if isinstance(self.shape, Meshes):
+            return self.shape.window
         ends = [dict(zip(self.inputs, row, strict=True)) for row in self.ranges]
         x, y = (np.hstack(marks) for marks in zip(*map(self.shape.landmarks, ends), strict=True))
         return float(x.min()), float(x.max()), float(y.min()), float(y.max())

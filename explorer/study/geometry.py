@@ -1,7 +1,7 @@
-"""A fluid domain made of rectangular blocks whose edges move with the design."""
+"""The fluid domain: rectangular blocks whose edges move with the design, or just the meshes."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -16,22 +16,40 @@ Window = tuple[float, float, float, float]  # x from, x to, y from, y to
 WALL_TOLERANCE = 1e-9
 
 
-class Geometry(BaseModel):
+class Shape(BaseModel):
+    """What every study with fields says about their plane."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    axisymmetric: bool = False  # then y is the radius
+    views: dict[str, Window] = {}  # zoom presets
+    opening: str = ""  # the preset that maps open with; without one, they show everything
+
+    @model_validator(mode="after")
+    def _opening_is_a_view(self) -> Self:
+        if self.opening and self.opening not in self.views:
+            raise ValueError(f"opening must name one of the views, and {self.opening!r} does not")
+        return self
+
+
+class Meshes(Shape):
+    """For a study with no block geometry: each case's mesh is all that is known of its shape."""
+
+    window: Window  # holds every mesh
+    alignment: Literal["nodes", "box"]  # "nodes" if all have the same nodes in the same order
+
+
+class Geometry(Shape):
     """Landmark lines in `x` and `y`, and which blocks between them hold fluid.
 
     `blocks` is a picture, top row first, with `.` for fluid and `#` for solid.
     `layer` is the thickness of the boundary and shear layers that sit on the landmarks.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
     x: tuple[Landmark, ...] = Field(min_length=2)
     y: tuple[Landmark, ...] = Field(min_length=2)
     blocks: tuple[str, ...]
     layer: float = Field(gt=0)
-    axisymmetric: bool = False
-    views: dict[str, Window] = {}  # zoom presets
-    opening: str = ""  # the preset that maps open with; without one, they show everything
 
     @model_validator(mode="after")
     def _picture_fits(self) -> Self:
@@ -40,8 +58,6 @@ class Geometry(BaseModel):
             len(row) != columns or set(row) - set(".#") for row in self.blocks
         ):
             raise ValueError(f"blocks must be {rows} rows of {columns} characters, each . or #")
-        if self.opening and self.opening not in self.views:
-            raise ValueError(f"opening must name one of the views, and {self.opening!r} does not")
         return self
 
     @property

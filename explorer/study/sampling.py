@@ -1,10 +1,12 @@
 """Interpolation onto rectangular grids: from a solver's own mesh, or from another grid."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
-from explorer.study.arrays import Array, Indices
+from explorer.study.arrays import Array, Indices, Mask
 from explorer.study.case import Solution
 from explorer.study.geometry import Window
 
@@ -28,41 +30,101 @@ class Grid(NamedTuple):
         return cls(x0 + (x1 - x0) * x, y0 + (y1 - y0) * y)
 
 
+class Stencil(NamedTuple):
+    """Linear interpolation from a mesh's nodes to some places."""
+
+    shape: tuple[int, ...]  # of the places
+    found: Indices  # those that are in the mesh, as flat indices
+    nodes: Indices  # (3, found)
+    weights: Array  # (3, found)
+
+    def apply(self, values: Array) -> Array:
+        """NaN where there is no mesh."""
+        result = np.full(self.shape, np.nan)
+        result.put(self.found, np.einsum("ij,ij->j", self.weights, values.take(self.nodes)))
+        return result
+
+
 def sample(solution: Solution, grid: Grid) -> dict[str, Array]:
-    """Interpolate every field linearly in its triangles; NaN where there is no mesh.
+    """Interpolate every field linearly in its triangles; NaN where there is no mesh."""
+    stencil = locate(solution.points, solution.triangles, grid)
+    return {name: stencil.apply(values) for name, values in solution.fields.items()}
 
-    Each triangle is tested only against the grid points in its bounding box, so the cost is
-    linear in cells plus points and no search tree is built.
+
+def locate(points: Array, triangles: Indices, grid: Grid) -> Stencil:
+    """Each triangle is tested only against the grid points in its bounding box.
+
+    So the cost is linear in cells plus points, and no search tree is built.
     """
-    cx, cy = solution.points.T[:, solution.triangles.T]  # each (3, cells)
-    area = (cx[1] - cx[0]) * (cy[2] - cy[0]) - (cx[2] - cx[0]) * (cy[1] - cy[0])
-
-    def covered(axis: Array, corners: Array) -> tuple[Indices, Indices]:
-        low, high = corners.min(axis=0), corners.max(axis=0)
-        first = np.searchsorted(axis, low - _SLACK * (high - low))
-        return first, np.searchsorted(axis, high + _SLACK * (high - low), "right") - first
-
-    (column0, columns), (row0, rows) = covered(grid.x, cx), covered(grid.y, cy)
-    counts = np.where(area != 0, columns * rows, 0)
-    cell = np.repeat(np.arange(len(counts)), counts)
-    down, along = np.divmod(np.arange(len(cell)) - (counts.cumsum() - counts)[cell], columns[cell])
+    corners = points.T[:, triangles.T]  # (2, 3, cells)
+    (column0, columns), (row0, rows) = map(_covered, grid, corners)
+    cell, offset = _ranges(columns * rows)
+    down, along = np.divmod(offset, columns[cell])
     row, column = row0[cell] + down, column0[cell] + along
+    place, shape = row * len(grid.x) + column, (len(grid.y), len(grid.x))
+    return _stencil(corners, triangles, cell, place, grid.x[column], grid.y[row], shape)
 
-    dx, dy = cx[:, cell] - grid.x[column], cy[:, cell] - grid.y[row]
-    weights = (dx[[1, 2, 0]] * dy[[2, 0, 1]] - dx[[2, 0, 1]] * dy[[1, 2, 0]]) / area[cell]
-    depth, point = weights.min(axis=0), row * len(grid.x) + column
-    deepest = np.full(len(grid.x) * len(grid.y), -_SLACK)
-    np.maximum.at(deepest, point, depth)
-    chosen = depth == deepest[point]
-    nodes, weights = solution.triangles[cell[chosen]].T, weights[:, chosen].clip(min=0)
-    weights /= weights.sum(axis=0)
 
-    def interpolate(values: Array) -> Array:
-        flat = np.full(len(deepest), np.nan)
-        flat[point[chosen]] = (weights * values[nodes]).sum(axis=0)
-        return flat.reshape(len(grid.y), len(grid.x))
+def locate_points(points: Array, triangles: Indices, x: Array, y: Array) -> Stencil:
+    """The same for scattered places, which are first sorted into the bins of a grid."""
+    shares = np.linspace(0, 1, math.isqrt(len(x)) + 1)[:-1]
+    edges = Grid(*(np.quantile(axis, shares, method="lower") for axis in (x, y)))
+    width, corners = len(shares) + 1, points.T[:, triangles.T]
+    bins = np.searchsorted(edges.y, y, "right") * width + np.searchsorted(edges.x, x, "right")
+    order = np.argsort(bins)
+    starts = np.searchsorted(bins[order], np.arange(width**2 + 1))
+    (column0, columns), (row0, rows) = map(_covered, edges, corners)
+    cell, down = _ranges(rows + 1)  # a box reaches one more bin than it holds edges
+    first = (row0[cell] + down) * width + column0[cell]
+    strip, offset = _ranges(starts[first + columns[cell] + 1] - starts[first])
+    place = order[starts[first[strip]] + offset]
+    return _stencil(corners, triangles, cell[strip], place, x[place], y[place], x.shape)
 
-    return {name: interpolate(values) for name, values in solution.fields.items()}
+
+def _covered(axis: Array, corners: Array) -> tuple[Indices, Indices]:
+    """The first of the lines that cross each triangle, and how many do."""
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    first = np.searchsorted(axis, low - _SLACK * (high - low))
+    return first, np.searchsorted(axis, high + _SLACK * (high - low), "right") - first
+
+
+def _ranges(counts: Indices) -> tuple[Indices, Indices]:
+    """All pairs (i, j) with j < counts[i]."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) - (counts.cumsum() - counts)[owner]
+
+
+def _stencil(
+    corners: Array,
+    triangles: Indices,
+    cell: Indices,
+    place: Indices,
+    x: Array,
+    y: Array,
+    shape: tuple[int, ...],
+) -> Stencil:
+    """Of candidate pairs of a cell and a place, keep for each place the cell it is deepest in."""
+    dx, dy = corners[0].take(cell, axis=1) - x, corners[1].take(cell, axis=1) - y
+    weights = dx[[1, 2, 0]] * dy[[2, 0, 1]] - dx[[2, 0, 1]] * dy[[1, 2, 0]]
+    cx, cy = corners - corners[:, :1]
+    area = cx[1] * cy[2] - cx[2] * cy[1]
+    weights /= np.where(area != 0, area, np.nan)[cell]
+    depth, deepest = np.nan_to_num(weights.min(axis=0), nan=-1), np.full(math.prod(shape), -_SLACK)
+    np.maximum.at(deepest, place, depth)
+    chosen = np.flatnonzero(depth == deepest[place])
+    weights = weights.take(chosen, axis=1).clip(min=0)
+    return Stencil(shape, place[chosen], triangles[cell[chosen]].T, weights / weights.sum(axis=0))
+
+
+def nearest(known: Mask) -> tuple[Indices, ...]:
+    """An index that replaces each unknown entry of an array by the nearest known one."""
+    return tuple(distance_transform_edt(~known, return_distances=False, return_indices=True))
+
+
+def filled(values: Array) -> Array:
+    """With each NaN replaced by the nearest number."""
+    found: Array = values[nearest(np.isfinite(values))]
+    return found
 
 
 def _bracket(nodes: Array, at: Array) -> tuple[Indices, Array]:

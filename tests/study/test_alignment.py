@@ -8,16 +8,16 @@ from scipy.interpolate import LinearNDInterpolator, RegularGridInterpolator
 from scipy.spatial import Delaunay
 
 from explorer.errors import ExplorerError
-from explorer.study.alignment import Alignment
+from explorer.study.alignment import BlockAlignment
 from explorer.study.case import Solution
-from explorer.study.sampling import Grid, probe, regrid, sample
+from explorer.study.sampling import Grid, locate_points, probe, regrid, sample
 from tests import duct
 
 seeds = st.integers(0, 10_000)
 MESHES = [
     (d, duct.solution(**d).points) for d in ({"gap": 1, "height": 4}, {"gap": 3, "height": 5})
 ]
-ALIGNMENT = Alignment.of(duct.description(), MESHES)
+ALIGNMENT = BlockAlignment.of(duct.description().shape, duct.description().middle, MESHES)
 
 
 @given(seeds)
@@ -31,6 +31,16 @@ def test_sampling_a_mesh_agrees_with_scipy(seed):
     np.testing.assert_allclose(found[inside], expected[inside], atol=1e-9)
     assert np.isnan(found[[0, -1]]).all()
     assert np.isfinite(found[~inside]).mean() < 0.02
+
+
+@given(seeds, st.integers(1, 300))
+def test_probing_a_mesh_at_scattered_points_agrees_with_scipy(seed, count):
+    rng = np.random.default_rng(seed)
+    corners = [(0, 0), (0, 1), (1, 0), (1, 1)]
+    mesh, values = Delaunay(np.vstack([corners, rng.random((56, 2))])), rng.normal(size=60)
+    x, y = np.vstack([rng.random((count, 2)).round(1 + seed % 3), (1.5, 0.5)]).T
+    found = locate_points(mesh.points, mesh.simplices, x, y).apply(values)
+    np.testing.assert_allclose(found, LinearNDInterpolator(mesh, values)(x, y), atol=1e-9)
 
 
 @given(seeds)
@@ -50,7 +60,7 @@ def test_a_field_survives_the_trip_through_the_reference_grid(gap, height):
     design = {"gap": gap, "height": height}
     snapshot = ALIGNMENT.snapshots("a", design, duct.solution(gap, height))["heat"]
     grid = Grid.over((-6, 10, 0, 5), (40, 64))
-    back = regrid(snapshot[ALIGNMENT.spread], ALIGNMENT.grid(design), grid)
+    back = regrid(ALIGNMENT.expand(snapshot), ALIGNMENT.grid(design), grid)
     x, y = np.meshgrid(*grid)
     fluid = (y < 1) | ((y < 2) & (x > -gap)) | ((y < height) & (x > 0))
     np.testing.assert_allclose(back[fluid], duct.fields(x, y, gap, height)["heat"][fluid], atol=0.3)
