@@ -20,11 +20,10 @@ from smt.surrogate_models import KRG
 from benchmarks.harness import heading, machine, row
 from explorer import api
 from explorer.figures.labels import percent
-from explorer.study.alignment import nearest
-from explorer.study.sampling import Grid
+from explorer.study.sampling import Grid, nearest
+from explorer.study.truth import true_fields
 from explorer.study.workspace import Workspace
-from explorer.surrogates.scoring import true_fields
-from explorer.surrogates.training import assign_folds
+from explorer.surrogates.folds import assign_folds
 
 KERNELS = [
     *({"kernel": k, "degree": d} for k in ("linear", "thin_plate_spline", "cubic") for d in (1, 2)),

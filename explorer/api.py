@@ -13,9 +13,13 @@ from explorer.study.case import Case, Split
 from explorer.study.progress import Progress
 from explorer.study.store import Study
 from explorer.study.workspace import Workspace
-from explorer.surrogates import training, validation
+from explorer.surrogates import validation, workshop
 from explorer.surrogates.device import one_thread
-from explorer.surrogates.model import DEFAULT_KIND, Model
+from explorer.surrogates.kinds import DEFAULT_KIND
+from explorer.surrogates.live import Live
+from explorer.surrogates.model import Model
+from explorer.surrogates.recipe import Recipe
+from explorer.surrogates.settings import Options
 from explorer.surrogates.storage import Shelf
 
 if TYPE_CHECKING:
@@ -30,6 +34,7 @@ __all__ = [
     "predict",
     "simulate",
     "train",
+    "tune",
 ]
 
 Folder = Path | str | None
@@ -56,26 +61,49 @@ def train(
     study: str,
     kind: str = DEFAULT_KIND,
     *,
+    options: Options | None = None,
     seed: int = 0,
     workspace: Folder = None,
     progress: Progress = lambda fraction, message: None,
 ) -> Model:
     """Train and cross-validate a model, and store it in the workspace."""
     shelf = _shelf(study, workspace)
-    return shelf.publish(training.train(shelf.study, kind, seed, progress))
+    return workshop.prepare(shelf, Recipe.of(shelf.study, kind, options, seed), progress)()
+
+
+def tune(
+    study: str,
+    kind: str = "unet",
+    trials: int = 20,
+    *,
+    options: Options | None = None,
+    seed: int = 0,
+    workers: int = 1,
+    scheduler: str | None = None,
+    workspace: Folder = None,
+    progress: Progress = lambda fraction, message: None,
+) -> Live:
+    """Search a network's settings. The result has `trials`, and `best_options` for `train`."""
+    from explorer.surrogates import tuning
+
+    place = Workspace.at(workspace)
+    search = tuning.Search.of(place.study(study), kind, options, seed)
+    return tuning.tune(place.root, search, trials, progress, workers=workers, scheduler=scheduler)
 
 
 def evaluate(study: str, model: str | None = None, *, workspace: Folder = None) -> dict[str, Any]:
-    """Scores on the test cases, of one model or of all; what `evaluate --json` prints."""
-    shelf = _shelf(study, workspace)
+    """Scores on the test cases, of one model or of all; what `evaluate --json` prints.
+
+    A study with no test cases gets the cross-validated scores.
+    """
+    shelf, scores = _shelf(study, workspace), {}
     cases = shelf.study.usable("test")
-    if not cases:
-        raise ExplorerError(f"The study {study} has no usable test cases.")
-    scores = {}
     for name in [model] if model else [*shelf.cards()] or [DEFAULT_KIND]:
+        own = shelf.own(name)
         with one_thread():
-            found = validation.evaluate(shelf.workspace, shelf.load(name), cases)
-        scores[name] = {output: score.model_dump() for output, score in found.outputs.items()}
+            found = validation.evaluate(shelf.workspace, own, cases) if cases else None
+        outputs = (found or own.card.cross_validation).outputs
+        scores[name] = {output: score.model_dump() for output, score in outputs.items()}
     return {"n_train": len(shelf.study.usable("train")), "n_test": len(cases), "models": scores}
 
 

@@ -11,15 +11,15 @@ def quantity(symbol, unit="", **more):
     return {"label": f"The {symbol}", "symbol": symbol, "unit": unit, **more}
 
 
-def description(**changes):
+def description(length=1, **changes):
     """A pipe with a sleeve that ends `gap` before it opens into a duct of radius `height`."""
     return Description.model_validate(
         {
             "title": "Duct",
             "length_unit": "mm",
             "inputs": {
-                "gap": quantity("g", "mm", range=(0, 4), reference=2),
-                "height": quantity("h", "mm", range=(3, 5), reference=4),
+                "gap": quantity("g", "mm", range=(0, 4 * length), reference=2 * length),
+                "height": quantity("h", "mm", range=(3 * length, 5 * length), reference=4 * length),
             },
             "scalars": {
                 "gain": quantity("G", "W", bounds=(0, np.inf)),
@@ -33,10 +33,10 @@ def description(**changes):
             },
             "geometry": {
                 "axisymmetric": True,
-                "x": [-6, "-gap", 0, 10],
-                "y": [0, 1, 2, "height"],
+                "x": [-6 * length, "-gap", 0, 10 * length],
+                "y": [0, length, 2 * length, "height"],
                 "blocks": ["##.", "#..", "..."],
-                "layer": 1,
+                "layer": length,
             },
         }
         | changes
@@ -73,15 +73,23 @@ def solution(gap, height, cells=12):
     return Solution(points, np.vstack(triangles), fields(*points.T, gap, height), profiles)
 
 
-def add(study, name, split, gap, height, **changes):
-    design = {"gap": float(gap), "height": float(height)}
-    study.add_case(Case(name, split, design, scalars(gap, height) | changes), solution(gap, height))
+def add(study, name, split, gap, height, flat=None, length=1, value=1, **changes):
+    """`flat` makes the field `mix` a constant. `length` and `value` are factors between units."""
+    design = {"gap": length * float(gap), "height": length * float(height)}
+    numbers = {name: value * found for name, found in scalars(gap, height).items()}
+    points, triangles, found, profiles = vars(solution(gap, height)).values()
+    found["heat"] *= value
+    if flat is not None:
+        found["mix"][:] = flat
+    profiles = {name: (length * x, value * values) for name, (x, values) in profiles.items()}
+    results = Solution(length * points, triangles, found, profiles)
+    study.add_case(Case(name, split, design, numbers | changes), results)
 
 
-def create(workspace, name="duct", train=16, test=3, **changes):
-    study = workspace.create_study(name, description(**changes))
+def create(workspace, name="duct", train=16, test=3, length=1, value=1, **changes):
+    study = workspace.create_study(name, description(length, **changes))
     for seed, (split, count) in enumerate({"train": train, "test": test}.items()):
         designs = qmc.LatinHypercube(2, seed=seed).random(count) * [4, 2] + [0, 3]
         for index, design in enumerate(designs):
-            add(study, f"{split}-{index}", split, *design)
+            add(study, f"{split}-{index}", split, *design, length=length, value=value)
     return workspace.study(name)

@@ -54,7 +54,7 @@ class Evidence:
     @cached_property
     def runs(self) -> list[Case]:
         """The cases that the model was trained on."""
-        return [case for name, case in self.study.cases.items() if name in self.model.card.cases]
+        return [self.study.cases[n] for n in self.model.card.fitted if n in self.study.cases]
 
     @cached_property
     def designs(self) -> Array:

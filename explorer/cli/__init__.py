@@ -4,9 +4,10 @@ import sys
 
 import typer
 
-from explorer.cli.models import evaluate, predict, train
+from explorer.cli.predict import predict
 from explorer.cli.serve import serve
 from explorer.cli.simulate import simulate
+from explorer.cli.training import evaluate, train, tune
 from explorer.errors import ExplorerError
 
 app = typer.Typer(
@@ -15,7 +16,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve, predict, train, evaluate, simulate):
+for command in (serve, predict, train, tune, evaluate, simulate):
     app.command()(command)
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
 
 from explorer.errors import ExplorerError
 
@@ -33,16 +34,27 @@ ModelOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def parse_design(description: "Description", settings: list[str]) -> dict[str, float]:
+def parse_pairs(flag: str, pairs: list[str] | None) -> dict[str, str]:
     values: dict[str, str] = {}
-    for setting in settings:
-        name, equals, value = (part.strip() for part in setting.partition("="))
+    for pair in pairs or []:
+        name, equals, value = (part.strip() for part in pair.partition("="))
         if not equals:
-            raise ExplorerError(f"--set takes NAME=VALUE, but was given {setting!r}.")
+            raise ExplorerError(f"{flag} takes NAME=VALUE, but was given {pair!r}.")
         if name in values:
-            raise ExplorerError(f"--set gives {name} more than once.")
+            raise ExplorerError(f"{flag} gives {name} more than once.")
         values[name] = value
-    return description.design(values)
+    return values
+
+
+def parse_design(description: "Description", settings: list[str]) -> dict[str, float]:
+    return description.design(parse_pairs("--set", settings))
+
+
+def show(*parts: str | Table) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.width = max(console.width, 130) if not console.is_terminal else console.width
+    for part in parts:
+        console.print(part, soft_wrap=isinstance(part, str))
 
 
 @contextmanager

@@ -1,12 +1,10 @@
-"""`predict`, `train` and `evaluate`."""
+"""`predict`."""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from rich.console import Console
 from rich.table import Table
 
 from explorer.cli.options import (
@@ -16,7 +14,7 @@ from explorer.cli.options import (
     StudyArgument,
     WorkspaceOption,
     parse_design,
-    progress_bar,
+    show,
 )
 from explorer.errors import ExplorerError
 
@@ -67,57 +65,7 @@ def predict(
             return
         lines = Table("scalar", "value", "95 % band", "unit", "note", box=None)
         for name, spec in scalars.items():
-            digits = labels.decimals_for(chosen.card.typical_band(name))
+            digits = labels.decimals_for(chosen.typical_band(name))
             mean, band = found[name]["mean"], Z_95 * found[name]["std"]
             lines.add_row(name, f"{mean:.{digits}f}", f"± {band:.{digits}f}", spec.unit, spec.note)
-        _print(lines, f"{labels.provenance(chosen)}. The band is the error against that source.")
-
-
-def train(
-    study: StudyArgument,
-    model: Annotated[str, typer.Option(metavar="KIND", help="The kind of model.")] = "pod-gp",
-    seed: Annotated[int, typer.Option(help="Sets the cross-validation folds.")] = 0,
-    workspace: WorkspaceOption = None,
-) -> None:
-    """Train and cross-validate a model, and store it in the workspace."""
-    from explorer import api
-    from explorer.figures import labels
-
-    with progress_bar() as progress:
-        trained = api.train(study, model, seed=seed, workspace=workspace, progress=progress)
-    heading = f"{labels.provenance(trained)}, in {trained.card.seconds:.1f} s. Cross-validation:"
-    _print(heading, _score_table(trained.card.cross_validation.model_dump()["outputs"]))
-
-
-def evaluate(
-    study: StudyArgument,
-    model: ModelOption = None,
-    as_json: JsonOption = False,
-    workspace: WorkspaceOption = None,
-) -> None:
-    """Score one model, or all, on the study's test cases."""
-    from explorer import api
-
-    found = api.evaluate(study, model, workspace=workspace)
-    if as_json:
-        typer.echo(json.dumps(found))
-        return
-    source = api.open_study(study, workspace=workspace).description.source
-    for name, scores in found["models"].items():
-        _print(f"{name} on {found['n_test']} test cases, source: {source}", _score_table(scores))
-
-
-def _score_table(scores: Mapping[str, Mapping[str, Any]]) -> Table:
-    from explorer.figures.labels import SCORE_HEADINGS, score_cells
-
-    table = Table("output", *SCORE_HEADINGS, box=None)
-    for name, score in scores.items():
-        table.add_row(name, *score_cells(score))
-    return table
-
-
-def _print(*parts: str | Table) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.width = max(console.width, 110) if not console.is_terminal else console.width
-    for part in parts:
-        console.print(part, soft_wrap=isinstance(part, str))
+        show(lines, f"{labels.provenance(chosen)}. The band is the error against that source.")

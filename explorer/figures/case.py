@@ -11,23 +11,31 @@ from explorer.figures.maps import Layer, Levels
 from explorer.figures.style import Colouring, Figure, Trace
 from explorer.study.arrays import Array
 from explorer.study.case import Case
-from explorer.study.description import Quantity
+from explorer.study.description import Description, Quantity
 from explorer.study.geometry import Window
 from explorer.study.sampling import Grid
+from explorer.study.truth import true_fields
 from explorer.surrogates.contract import Estimate
 from explorer.surrogates.metrics import NEAR_ZERO, relative_error
 from explorer.surrogates.model import Model
 from explorer.surrogates.predictor import Flow, Predictor
-from explorer.surrogates.scoring import true_fields
+from explorer.surrogates.validation import has_fitted
 
 _CUT_POINTS = 400
+
+
+def _range(values: Array) -> float:
+    """A round number that 99 % of the values are smaller than."""
+    sizes = np.abs(values[np.isfinite(values)])
+    return style.round_up(float(np.percentile(sizes, 99)) if len(sizes) else 0)
 
 
 @dataclass(frozen=True)
 class CaseFigures:
     model: Model
-    predictor: Predictor  # the model, or a fold of it: one that has not seen the case
+    predictor: Predictor  # the model, or the fold of it that has not seen the case
     case: Case
+    attached: Description | None  # of the case's own source, if that is not the study's
 
     @property
     def prediction(self) -> str:
@@ -35,11 +43,12 @@ class CaseFigures:
 
     @property
     def source(self) -> str:
-        source = self.model.description.source
-        return "CFD" if source == "unstated" else source
+        source = (self.attached or self.model.description).source
+        return "attached " * bool(self.attached) + ("CFD" if source == "unstated" else source)
 
     def title(self, what: str) -> str:
-        return f"{what}: {self.case.split} case {labels.literal(self.case.name)}"
+        kind = labels.data_source(self.attached) if self.attached else self.case.split
+        return f"{what}: {labels.literal(f'{kind} case {self.case.name}')}"
 
     def curves(
         self, what: str, x: Array, estimate: Estimate, truth: tuple[Array, Array], *of: Quantity
@@ -72,7 +81,8 @@ class FieldFigures(CaseFigures):
 
     @cached_property
     def _flow(self) -> Flow:
-        return self.predictor.flow(self.case.design)
+        own = [name for name in self.levels if name in self.model.outputs]
+        return self.predictor.flow(self.case.design, [*{self.name, *own}])
 
     @cached_property
     def _raster(self) -> Grid:
@@ -87,7 +97,7 @@ class FieldFigures(CaseFigures):
         return self._predicted(self._raster) - self._truth[self.name]
 
     def _predicted(self, grid: Grid) -> Array:
-        return self._flow.on(grid, self._flow.fields[self.name].mean)
+        return self._flow.on(self.name, grid)
 
     def _computed(self, grid: Grid) -> Array:
         return true_fields(self.model.description, self.case, grid)[self.name]
@@ -95,14 +105,14 @@ class FieldFigures(CaseFigures):
     def _lines(self, colours: Sequence[str], predicted: bool, computed: bool) -> list[Trace]:
         """The prediction's are dashed and the solver's dotted, as in the injector paper."""
         description, flow = self.model.description, self._flow
-        lines = partial(maps.iso_lines, description, self.levels, colours=colours)
+        levels = {n: v for n, v in self.levels.items() if n in flow.fields and n in self._truth}
+        lines = partial(maps.iso_lines, description, levels, colours=colours)
         traces = []
         if predicted:
-            traces += lines(flow.grid, flow.masked, dash="dash", suffix=", predicted")
+            traces += lines(flow.gridded, dash="dash", suffix=", predicted")
         if computed:
-            traces += lines(
-                self._raster, self._truth.__getitem__, dash="dot", suffix=f", {self.source}"
-            )
+            truth = {name: (self._raster, values) for name, values in self._truth.items()}
+            traces += lines(truth.__getitem__, dash="dot", suffix=f", {self.source}")
         return traces
 
     def _map(self, what: str, layers: list[Layer], lines: list[Trace], note: str = "") -> Figure:
@@ -141,32 +151,43 @@ class FieldFigures(CaseFigures):
         return self._map(self.split_title, [self._layer(True), self._layer(False)], lines)
 
     def _signed(self, values: Array, title: str, column: str, limit: float | None) -> Layer:
-        """Unless it is given, the range holds 99 % of the values."""
-        sizes = np.abs(values[np.isfinite(values)])
-        limit = limit or style.round_up(float(np.percentile(sizes, 99)) if len(sizes) else 0)
+        limit = limit or _range(values)
         return Layer(lambda _: values, Colouring(title, column, style.DIVERGING, -limit, limit))
 
     @property
     def error_title(self) -> str:
         return f"{self.prediction} − {self.source}"
 
+    @property
+    def error_range(self) -> float:
+        return _range(self._error)
+
+    @property
+    def verdict(self) -> str:
+        sizes = np.abs(self._error[np.isfinite(self._error)])
+        unit, seen = (
+            self.model.description.fields[self.name].unit,
+            has_fitted(self.model, self.case),
+        )
+        mean = f": mean error {sizes.mean():.3g} {unit}".rstrip() if len(sizes) else ""
+        return f"{self.model.name} − {self.source}{mean}" + " (fitted to this case)" * seen
+
     def error(self, limit: float | None = None) -> Figure:
         spec = self.model.description.fields[self.name]
         layer = self._signed(
             self._error, labels.axis_title(spec, "Δ"), labels.column(spec, "Δ"), limit
         )
-        return self._map(self.error_title, [layer], self._lines(maps.ON_ERRORS, True, True))
+        lines, who = self._lines(maps.ON_ERRORS, True, True), labels.literal(self.verdict)
+        return self._map(self.error_title, [layer], lines, who)
 
     @property
     def undefined_note(self) -> str:
         spec = self.model.description.fields[self.name]
-        floor = f"{NEAR_ZERO * self.model.card.scales[self.name].magnitude:.2g} {spec.unit}".strip()
+        floor = f"{NEAR_ZERO * self.model.scale(self.name).magnitude:.2g} {spec.unit}".strip()
         return f"Undefined and left grey where the {self.source} value is within {floor} of zero"
 
     def relative(self) -> Figure:
-        values = relative_error(
-            self._error, self._truth[self.name], self.model.card.scales[self.name]
-        )
+        values = relative_error(self._error, self._truth[self.name], self.model.scale(self.name))
         layer = self._signed(values, "Deviation [&#37;]", "Deviation [%]", None)
         what = f"({self.error_title}) / |{self.source}|"
         return self._map(what, [layer], [], labels.literal(self.undefined_note))
@@ -174,9 +195,8 @@ class FieldFigures(CaseFigures):
     def cut(self, axial: bool, at: float) -> Figure:
         """Along x at the height `at`, or across the flow at x = `at`."""
         description = self.model.description
-        x, y = description.shape.landmarks(self.case.design)
-        ends = x if axial else y
-        s = np.linspace(ends[0], ends[-1], _CUT_POINTS)
+        reach = self.case.solution().points[:, 0 if axial else 1]
+        s = np.linspace(reach.min(), reach.max(), _CUT_POINTS)
         grid = Grid(s, np.array([at])) if axial else Grid(np.array([at]), s)
         along, held = labels.coordinates(description)[:: 1 if axial else -1]
         estimate = Estimate(*(values.ravel() for values in self._flow.estimate(self.name, grid)))

@@ -8,7 +8,8 @@ from typing import Any
 
 from explorer.study.description import Description, Quantity
 from explorer.study.geometry import Design
-from explorer.surrogates.model import Model
+from explorer.surrogates.contract import Curve
+from explorer.surrogates.model import Card, Model
 
 
 @lru_cache(maxsize=4096)
@@ -46,7 +47,7 @@ def column(quantity: Quantity, prefix: str = "") -> str:
 
 
 def coordinates(description: Description) -> tuple[Quantity, Quantity]:
-    across = "r" if description.geometry and description.geometry.axisymmetric else "y"
+    across = "r" if description.fields and description.shape.axisymmetric else "y"
     x, y = (Quantity(label=n, symbol=n, unit=description.length_unit) for n in ("x", across))
     return x, y
 
@@ -70,8 +71,52 @@ def data_source(description: Description) -> str:
 
 
 def provenance(model: Model) -> str:
-    trained = f"{len(model.card.cases)} runs, source: {data_source(model.description)}"
-    return f"Model {model.name}, trained on {trained}"
+    """Names the model that completes a partial one, and says which gives what."""
+    description, source = model.description, f"source: {data_source(model.description)}"
+    if model.rest is None:
+        return f"Model {model.name}, trained on {len(model.card.fitted)} runs, {source}"
+    groups = {"Scalars": {*description.scalars}, "Fields": {*description.fields}}
+    whole = (title for title, group in groups.items() if group == {*model.outputs})
+    own, runs = next(whole, ", ".join(model.outputs)), len(model.card.fitted)
+    return (
+        f"{own} by model {model.name}, trained on {runs} runs; the rest by {model.rest.name}, "
+        f"on {len(model.rest.card.fitted)}; {source}"
+    )
+
+
+def validation(card: Card) -> str:
+    scored = len(card.cross_validation.cases)
+    if card.folds == 1:
+        return f"Validation on {scored} training cases held out"
+    how = "Leave-one-out" if card.folds == scored else f"{card.folds}-fold"
+    return f"{how} cross-validation on {scored} training cases"
+
+
+def options(values: Mapping[str, Any]) -> str:
+    """As they are typed."""
+    words = []
+    for name, value in values.items():
+        if isinstance(value, dict):  # by field
+            words += [f"{field}.{k}={v}" for field, own in value.items() for k, v in own.items()]
+        elif value != []:
+            words.append(f"{name}={','.join(value) if isinstance(value, list) else value}")
+    return " ".join(words)
+
+
+def levelling(curves: Mapping[str, Curve]) -> str:
+    changes = [
+        f"{name} {signed_percent(-100 * gain)}"
+        for name, curve in curves.items()
+        if (gain := curve.late_gain) is not None
+    ]
+    heading = "Change of the validation error from the fourth fifth of training to the last"
+    return f"{heading}: {', '.join(changes)}" if changes else ""
+
+
+def duration(seconds: float) -> str:
+    steps = ((5400, 3600, "h"), (90, 60, "min"), (1, 1, "s"), (0, 1e-3, "ms"))
+    size, unit = next((size, unit) for least, size, unit in steps if seconds >= least)
+    return f"{seconds / size:.{min(2, decimals_for(seconds / size))}f} {unit}"
 
 
 def decimals_for(size: float) -> int:
@@ -87,6 +132,7 @@ def signed_percent(value: float) -> str:
     return f"{value:+.{2 if abs(value) < 0.1 else 1}f} %".replace("-", "−")
 
 
+RECONSTRUCTION = "reconstruction E_n"
 SCORE_HEADINGS = ("E_r", "E_n", "AARD", "RRMSE", "coverage", "band ±", "near zero")
 
 

@@ -31,7 +31,8 @@ class Layer(NamedTuple):
 
 def whole_window(description: Description) -> Window:
     x0, x1, y0, y1 = description.extent
-    top = y1 + _WALL * (y1 - y0) * isinstance(description.shape.y[-1], str)
+    wall_moves = description.geometry and isinstance(description.geometry.y[-1], str)
+    top = y1 + _WALL * (y1 - y0) * bool(wall_moves)
     return x0, x1, -top if description.shape.axisymmetric else y0, top
 
 
@@ -52,13 +53,13 @@ def default_levels(description: Description) -> Levels:
 
 def field_colouring(model: Model, name: str) -> Colouring:
     """The range is that of all training runs, so it holds still while the design moves."""
-    spec, scale = model.description.fields[name], model.card.scales[name]
+    spec, scale = model.description.fields[name], model.scale(name)
     low, high = np.clip([scale.low, scale.high], *spec.bounds).tolist()
     return Colouring(labels.axis_title(spec), labels.column(spec), spec.colours, low, high)
 
 
 def band_colouring(model: Model, name: str) -> Colouring:
-    spec, top = model.description.fields[name], style.round_up(3 * model.card.typical_band(name))
+    spec, top = model.description.fields[name], style.round_up(3 * model.typical_band(name))
     return Colouring(labels.axis_title(spec, "± "), labels.column(spec, "± "), "Cividis", 0, top)
 
 
@@ -84,17 +85,17 @@ def contour(grid: Grid, values: Array, levels: Sequence[float]) -> list[Array]:
 def iso_lines(
     description: Description,
     levels: Levels,
-    grid: Grid,
-    values: Callable[[str], Array],
+    gridded: Callable[[str], tuple[Grid, Array]],
     colours: Sequence[str] = ON_FIELDS,
     dash: str = "solid",
     suffix: str = "",
 ) -> list[Trace]:
-    """Lines of `values(field)` on `grid`, which is mirrored if it covers one side of the axis."""
-    mirror = description.shape.axisymmetric and grid.y[0] == 0
+    """Lines of `gridded(field)`, which is mirrored if it covers one side of the axis."""
     palette, of, traces = cycle(colours), labels.coordinates(description), []
     for name, wanted in levels.items():
-        for level, points in zip(wanted, contour(grid, values(name), wanted), strict=True):
+        grid, values = gridded(name)
+        mirror = description.shape.axisymmetric and grid.y[0] >= 0
+        for level, points in zip(wanted, contour(grid, values, wanted), strict=True):
             if mirror:
                 points = np.concatenate([points, [[np.nan, np.nan]], points * [1, -1]])
             x, y = points.T.astype(np.float32, order="C")
@@ -106,7 +107,9 @@ def iso_lines(
 
 
 def _hardware(description: Description, design: Design) -> list[Trace]:
-    geometry = description.shape
+    """Without a block geometry, all that is not fluid just shows the background."""
+    if not (geometry := description.geometry):
+        return []
     boxes = geometry.solids(design, whole_window(description)[3])
     if geometry.axisymmetric:
         boxes += [(x0, x1, -y1, -y0) for x0, x1, y0, y1 in boxes]
@@ -169,10 +172,8 @@ def predicted_map(
     flow = model.flow(design, [*{*names, *levels}])
 
     def layer(name: str, is_band: bool) -> Layer:
-        estimate = flow.fields[name]
-        values = estimate.band if is_band else estimate.mean
         colouring = (band_colouring if is_band else field_colouring)(model, name)
-        return Layer(lambda grid: flow.on(grid, values), colouring)
+        return Layer(lambda grid: flow.on(name, grid, is_band), colouring)
 
     specs = [(description.fields[n], n != s) for n, s in zip(names, shown, strict=True)]
     return field_map(
@@ -182,6 +183,6 @@ def predicted_map(
         " above, ".join(labels.literal(s.label + ", 95 % band" * band) for s, band in specs)
         + " below" * (len(specs) > 1),
         [layer(name, band) for name, (_, band) in zip(names, specs, strict=True)],
-        iso_lines(description, levels, flow.grid, flow.masked),
+        iso_lines(description, levels, flow.gridded),
         labels.notes(description.fields[name] for name in dict.fromkeys(names)),
     )

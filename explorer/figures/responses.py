@@ -26,7 +26,7 @@ _FAMILY = sample_colorscale("Viridis", FAMILY_SIZE, high=0.82)
 
 def _span(evidence: Evidence, name: str) -> tuple[float, float]:
     """All runs and published values fit, so the axis holds still while the design moves."""
-    scale = evidence.model.card.scales[name]
+    scale = evidence.model.scale(name)
     values = [scale.low, scale.high, *(gap.published for gap in evidence.gaps[name])]
     return style.padded(min(values), max(values), 0.1)
 
@@ -137,7 +137,7 @@ def _chart_notes(evidence: Evidence, design: Design, name: str) -> list[str]:
 def design_contours(evidence: Evidence, design: Design, name: str, x: str, y: str) -> Figure:
     """One scalar over two inputs (Figure 5 of the injector paper)."""
     model = evidence.model
-    scalar, scale = model.description.scalars[name], model.card.scales[name]
+    scalar, scale = model.description.scalars[name], model.scale(name)
     of = model.description.inputs[x], model.description.inputs[y]
     grid = Grid(*(np.linspace(*spec.range, POINTS) for spec in of))
     values = across(model, design, name, (x, grid.x), (y, grid.y)).mean
@@ -212,7 +212,7 @@ def design_families(evidence: Evidence, design: Design, name: str, x: str, y: st
 
 def profile(model: Model, design: Design, name: str) -> Figure:
     description = model.description
-    spec, scale = description.profiles[name], model.card.scales[name]
+    spec, scale = description.profiles[name], model.scale(name)
     x, estimate = model.profile(design, name)
     of = labels.coordinates(description)[0], spec
     return style.figure(

@@ -149,3 +149,7 @@ class Queue:
 
     def log(self, job: Job) -> str:
         return (self.folder / job.id / "log.txt").read_bytes()[-_LOG_TAIL:].decode(errors="replace")
+
+    def live_file(self, job: Job) -> Path:
+        """The curves and trials of a job that has any."""
+        return self.folder / job.id / "live.json"

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any, Protocol
+
+from pydantic import BaseModel
 
 from explorer.errors import ExplorerError
 from explorer.study.progress import Progress
@@ -10,14 +13,36 @@ from explorer.study.workspace import Workspace
 Publish = Callable[[], str]  # returns the name of what was made
 
 
-def _train(root: Path, name: str, progress: Progress, kind: str, seed: int) -> Publish:
-    from explorer.surrogates.storage import Shelf
-    from explorer.surrogates.training import train
+class Reporter(Protocol):
+    def __call__(self, fraction: float, message: str, /) -> None: ...
 
-    workspace = Workspace(root)
-    study = workspace.study(name)
-    model = train(study, kind, seed, progress)
-    return lambda: Shelf(workspace, study).publish(model).name
+    def show(self, live: BaseModel, /) -> None:
+        """Keep this for the page to draw."""
+
+
+def _train(
+    root: Path,
+    name: str,
+    progress: Reporter,
+    kind: str,
+    seed: int,
+    options: dict[str, Any] | None = None,
+) -> Publish:
+    from explorer.surrogates.recipe import Recipe
+    from explorer.surrogates.storage import Shelf
+    from explorer.surrogates.workshop import prepare
+
+    shelf = Shelf(Workspace(root), Workspace(root).study(name))
+    publish = prepare(shelf, Recipe.of(shelf.study, kind, options, seed), progress, progress.show)
+    return lambda: publish().name
+
+
+def _tune(root: Path, name: str, progress: Reporter, trials: int, **request: Any) -> Publish:
+    from explorer.surrogates.tuning import Search, tune
+
+    search = Search.of(Workspace(root).study(name), **request)
+    tune(root, search, trials, progress, progress.show)
+    return lambda: search.name
 
 
 def _simulate(root: Path, name: str, progress: Progress, design: dict[str, float]) -> Publish:
@@ -32,4 +57,4 @@ def _simulate(root: Path, name: str, progress: Progress, design: dict[str, float
     return lambda: case.name
 
 
-TASKS: dict[str, Callable[..., Publish]] = {"train": _train, "simulate": _simulate}
+TASKS: dict[str, Callable[..., Publish]] = {"train": _train, "tune": _tune, "simulate": _simulate}

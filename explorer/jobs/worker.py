@@ -4,15 +4,32 @@ import os
 import sys
 import time
 import traceback
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 import psutil
+from pydantic import BaseModel
 
 from explorer.errors import ExplorerError
-from explorer.jobs.queue import Queue
+from explorer.jobs.queue import Job, Queue
+from explorer.study.files import write_atomically
 
 _POLL = 0.25  # seconds
+
+
+@dataclass
+class _Reporter:
+    queue: Queue
+    job: Job
+
+    def __call__(self, fraction: float, message: str) -> None:
+        if message != self.job.message:
+            print(f"{datetime.now():%H:%M:%S}  {message}")
+        self.job = self.queue.update(self.job, state="running", fraction=fraction, message=message)
+
+    def show(self, live: BaseModel) -> None:
+        write_atomically(self.queue.live_file(self.job), live.model_dump_json().encode())
 
 
 def work(queue: Queue, name: str) -> None:
@@ -21,12 +38,7 @@ def work(queue: Queue, name: str) -> None:
     while any(other.active and other.id < job.id for other in queue.jobs()):
         time.sleep(_POLL)
 
-    def progress(fraction: float, message: str) -> None:
-        nonlocal job
-        if message != job.message:
-            print(f"{datetime.now():%H:%M:%S}  {message}")
-        job = queue.update(job, state="running", fraction=fraction, message=message)
-
+    progress = _Reporter(queue, job)
     try:
         progress(0.0, "Starting")
         from explorer.jobs.tasks import TASKS  # heavy, so not while the job only waits
@@ -36,11 +48,11 @@ def work(queue: Queue, name: str) -> None:
         with queue.lock:
             result = publish()
             progress(1.0, f"Finished: {result}")
-            queue.update(job, state="done", result=result)
+            queue.update(progress.job, state="done", result=result)
     except Exception as error:
         expected = isinstance(error, ExplorerError)
         print(error if expected else traceback.format_exc())
-        queue.update(job, state="failed", message=str(error) if expected else repr(error))
+        queue.update(progress.job, state="failed", message=str(error) if expected else repr(error))
 
 
 if __name__ == "__main__":

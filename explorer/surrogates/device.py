@@ -1,5 +1,6 @@
 """Where tensors live. This is the only place that knows about CUDA."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -23,3 +24,24 @@ def one_thread() -> Iterator[int]:
         yield threads
     finally:
         torch.set_num_threads(threads)
+
+
+@contextmanager
+def no_denormals() -> Iterator[None]:
+    """Adam's moments for a dead unit decay to denormal numbers, on which a CPU crawls."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+class Stopwatch:
+    """Elapsed time, less any for which other programs kept this one off the processor."""
+
+    def __init__(self) -> None:
+        self._wall, self._processor = time.perf_counter(), time.process_time()
+
+    @property
+    def seconds(self) -> float:
+        return min(time.perf_counter() - self._wall, time.process_time() - self._processor)

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from explorer.study.arrays import Array
+from explorer.study.sampling import filled
 from explorer.surrogates.contract import Z_95, Estimate
 
 LEVEL = 0.95
@@ -28,7 +29,8 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, values: Sequence[Array]) -> "Scale":
-        pooled = np.concatenate(values).astype(float)
+        pooled = np.concatenate(values, axis=None, dtype=float)
+        pooled = pooled[np.isfinite(pooled)]
         return cls(pooled.mean(), np.abs(pooled).mean(), pooled.min(), pooled.max())
 
 
@@ -37,6 +39,13 @@ class Comparison(NamedTuple):
 
     truth: Array
     estimate: Estimate
+
+    @classmethod
+    def where_fluid(cls, truth: Array, estimate: Estimate) -> "Comparison":
+        """Where a predicted outline misses some of the fluid, its nearest value is scored."""
+        fluid = np.isfinite(truth)
+        whole = (filled(values) if np.isnan(values[fluid]).any() else values for values in estimate)
+        return cls(truth[fluid], Estimate(*(values[fluid] for values in whole)))
 
     @property
     def error(self) -> Array:

@@ -2,25 +2,22 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
 from explorer.study.description import Description
 from explorer.study.files import FORMAT
 from explorer.study.store import Study
-from explorer.surrogates.contract import Surrogate
-from explorer.surrogates.metrics import Scale
-from explorer.surrogates.pod_gp import PodGp
+from explorer.surrogates.contract import Curve
+from explorer.surrogates.metrics import Scale, Score
 from explorer.surrogates.predictor import Predictor
 from explorer.surrogates.scoring import Scores
-
-KINDS: dict[str, type[Surrogate]] = {"pod-gp": PodGp}
-DEFAULT_KIND = "pod-gp"
 
 
 class SeenCase(BaseModel):
     digest: str
-    fold: int
+    fold: int  # in which it was left out; −1 if in none
 
 
 class Card(BaseModel):
@@ -32,20 +29,30 @@ class Card(BaseModel):
     kind: str
     created: datetime
     seed: int
-    settings: dict[str, object]
+    settings: dict[str, Any]
+    facts: dict[str, Any]
+    parameters: int
     device: str
-    seconds: float
+    seconds: float  # of one fit
     weights_sha256: str
     description: Description  # as it was in training
-    calibration: dict[str, float]
+    calibration: dict[str, float]  # for each output that the model covers
     fold_calibration: list[dict[str, float]]  # for each fold, from the other folds
     scales: dict[str, Scale]
     cases: dict[str, SeenCase]
     cross_validation: Scores
+    reconstruction: dict[str, float]  # an autoencoder's E_n on its training cases
+    curves: dict[str, Curve]  # of each network, in the first fold
+    learning_curve: dict[int, dict[str, float | None]]  # each output's error, by number of cases
 
-    def typical_band(self, name: str) -> float:
-        """The mean half-width of an output's band in cross-validation, in its own unit."""
-        return (self.cross_validation.outputs[name].band or 0) / 100 * abs(self.scales[name].mean)
+    @property
+    def folds(self) -> int:
+        return len(self.fold_calibration)
+
+    @property
+    def fitted(self) -> list[str]:
+        """The cases that shaped the weights. A model of one fold is that fold's fit."""
+        return [name for name, seen in self.cases.items() if self.folds > 1 or seen.fold]
 
     def is_current(self, study: Study) -> bool:
         """Whether the study's training cases are still the ones that the model saw."""
@@ -60,5 +67,20 @@ class Model(Predictor):
 
     @property
     def fingerprint(self) -> list[object]:
-        """The model's content, for cache keys."""
+        """The model's own content, for cache keys."""
         return [self.card.weights_sha256, self.card.calibration, self.card.scales]
+
+    @property
+    def names(self) -> list[str]:
+        """Its own, and that of the model that completes it."""
+        return [self.name, *([self.rest.name] if self.rest else [])]
+
+    def scale(self, output: str) -> Scale:
+        return self.giver(output).card.scales[output]
+
+    def cross_validated(self, output: str) -> Score:
+        return self.giver(output).card.cross_validation.outputs[output]
+
+    def typical_band(self, output: str) -> float:
+        """The mean half-width of an output's band in cross-validation, in its own unit."""
+        return (self.cross_validated(output).band or 0) / 100 * abs(self.scale(output).mean)

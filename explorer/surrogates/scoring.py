@@ -9,10 +9,16 @@ from pydantic import BaseModel
 from explorer.study.arrays import Array
 from explorer.study.case import Case
 from explorer.study.description import Description
-from explorer.study.sampling import Grid, sample
+from explorer.study.sampling import Grid
+from explorer.study.truth import true_fields
 from explorer.surrogates.contract import Estimate
 from explorer.surrogates.metrics import Comparison, Scale, Score, score
 from explorer.surrogates.predictor import Predictor
+
+
+def headline_metric(description: Description, output: str) -> str:
+    """The one that the injector paper reports."""
+    return "E_r" if output in description.scalars else "E_n"
 
 
 class CaseScore(BaseModel):
@@ -24,6 +30,10 @@ class CaseScore(BaseModel):
 class Scores(BaseModel):
     outputs: dict[str, Score]
     cases: dict[str, dict[str, CaseScore]]  # by case, then output
+
+    def errors(self, description: Description) -> dict[str, float | None]:
+        """Each output's headline error."""
+        return {n: getattr(s, headline_metric(description, n)) for n, s in self.outputs.items()}
 
     @classmethod
     def of(
@@ -52,31 +62,27 @@ class Scores(BaseModel):
         )
 
 
-def true_fields(description: Description, case: Case, grid: Grid) -> dict[str, Array]:
-    """The solver's own fields on a grid; NaN outside the fluid."""
-    geometry = description.shape
-    y = np.abs(grid.y) if geometry.axisymmetric else grid.y
-    rows, back = np.unique(y, return_inverse=True)
-    fluid = geometry.fluid(case.design, grid.x[None], grid.y[:, None])
-    sampled = sample(case.solution(), Grid(grid.x, rows))
-    return {name: np.where(fluid, sampled[name][back], np.nan) for name in description.fields}
-
-
-def compare(predictor: Predictor, case: Case) -> dict[str, Comparison]:
-    """Every output of a case beside its prediction; fields on the paper's 128×256 grid."""
-    description = predictor.description
-    found = {
-        name: Comparison(np.array([case.scalars[name]]), estimate)
-        for name, estimate in predictor.scalars(description.row(case.design)[None]).items()
-    }
-    for name in description.profiles:
-        x, truth = case.solution().profiles[name]
-        stations, estimate = predictor.profile(case.design, name)
-        found[name] = Comparison(truth, Estimate(*(np.interp(x, stations, v) for v in estimate)))
+def truths(description: Description, case: Case) -> dict[str, Array]:
+    """A case's outputs where they are scored: fields on the 128×256 grid, NaN outside the fluid."""
+    found = {name: np.array([case.scalars[name]]) for name in description.scalars}
+    found |= {name: case.solution().profiles[name][1] for name in description.profiles}
     if description.fields:
-        grid, flow = Grid.over(description.extent), predictor.flow(case.design)
-        for name, truth in true_fields(description, case, grid).items():
-            fluid = np.isfinite(truth)
-            estimate = Estimate(*(values[fluid] for values in flow.estimate(name, grid)))
-            found[name] = Comparison(truth[fluid].astype(np.float32), estimate)
+        fields = true_fields(description, case, Grid.over(description.extent))
+        found |= {name: values.astype(np.float32) for name, values in fields.items()}
     return found
+
+
+def compare(
+    predictor: Predictor, case: Case, of: Description | None = None
+) -> dict[str, Comparison]:
+    """The outputs that `of` has, or else the predictor's own, beside the case's."""
+    description, design = of or predictor.surrogate.description, case.design
+    truth = truths(description, case)
+    found = predictor.scalars(description.row(design)[None], [*description.scalars])
+    for name in description.profiles:
+        x, (stations, estimate) = case.solution().profiles[name][0], predictor.profile(design, name)
+        found[name] = Estimate(*(np.interp(x, stations, values) for values in estimate))
+    if description.fields:
+        grid, flow = Grid.over(description.extent), predictor.flow(design, [*description.fields])
+        found |= {name: flow.estimate(name, grid) for name in description.fields}
+    return {name: Comparison.where_fluid(truth[name], found[name]) for name in description.outputs}

@@ -11,8 +11,9 @@ from pathlib import Path
 from explorer.errors import ExplorerError, one_of, reading
 from explorer.study.files import check_format, write_atomically
 from explorer.study.store import Study
-from explorer.study.workspace import SHIPPED, Workspace
-from explorer.surrogates.model import DEFAULT_KIND, Card, Model
+from explorer.study.workspace import Workspace
+from explorer.surrogates.kinds import DEFAULT_KIND, KINDS
+from explorer.surrogates.model import Card, Model
 from explorer.surrogates.weights import from_bytes, to_bytes
 
 
@@ -23,14 +24,9 @@ class Shelf:
     workspace: Workspace
     study: Study
 
-    @property
-    def _own(self) -> Path:
-        return self.workspace.root / "models" / self.study.name
-
     @cached_property
     def _folders(self) -> dict[str, Path]:
-        is_shipped = self.study.folder != self.study.overlay
-        parents = [SHIPPED / "models" / self.study.name] * is_shipped + [self._own]
+        parents = self.workspace.model_shelves(self.study)
         found = (folder for parent in parents if parent.is_dir() for folder in parent.iterdir())
         return {folder.name: folder for folder in found if (folder / "model.json").is_file()}
 
@@ -45,14 +41,30 @@ class Shelf:
         return dict(sorted(found.items(), key=lambda item: item[1].created, reverse=True))
 
     def load(self, name: str | None = None) -> Model:
-        """A model by name. A kind means its newest model; None, the default kind's."""
+        """A model by name. A kind means its newest model; None, the default kind's.
+
+        The newest model of the default kind gives whatever it does not cover.
+        """
+        model = self.own(name)
+        if len(model.outputs) == len(model.description.outputs):
+            return model
+        rest = self.own()
+        if rest.description.essentials != model.description.essentials:
+            raise ExplorerError(
+                f"{model.name} needs {rest.name} for its other outputs, but the study's "
+                "description changed between their trainings. Retrain the older one."
+            )
+        return replace(model, rest=rest)
+
+    def own(self, name: str | None = None) -> Model:
+        """The same with nothing to complete it."""
         folders, name = self._folders, name or DEFAULT_KIND
         if name not in folders:
             newest = {card.kind: model for model, card in reversed(self.cards().items())}
-            if not newest:
+            if name in KINDS and name not in newest:
                 raise ExplorerError(
-                    f"The study {self.study.name} has no model yet. Train one on the Train page, "
-                    f"or with `injector-explorer train {self.study.name}`."
+                    f"The study {self.study.name} has no {name} model yet. Train one on the Train "
+                    f"page, or with `injector-explorer train {self.study.name} --model {name}`."
                 )
             name = newest[one_of(name, [*newest, *folders], "model")]
         model = _read_model(folders[name], _stamp(folders[name]))
@@ -63,8 +75,9 @@ class Shelf:
 
     def publish(self, model: Model) -> Model:
         """Store a model under a name that is free. It appears whole, or not at all."""
+        own = self.workspace.model_shelves(self.study)[-1]
         for attempt in count(1):
-            folder = self._own / (model.name if attempt == 1 else f"{model.name}-{attempt}")
+            folder = own / (model.name if attempt == 1 else f"{model.name}-{attempt}")
             try:
                 folder.mkdir(parents=True)
                 break
@@ -90,12 +103,12 @@ def _read_card(folder: Path, stamp: int) -> Card:
         return Card.model_validate(content)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=12)
 def _read_model(folder: Path, stamp: int) -> Model:
     card, path = _read_card(folder, stamp), folder / "weights.safetensors"
     with reading(path):
         content = path.read_bytes()
         if hashlib.sha256(content).hexdigest() != card.weights_sha256:
             raise ExplorerError("it is damaged: its checksum is not the one in model.json.")
-        surrogate = from_bytes(card.kind, card.description, content)
+        surrogate = from_bytes(card, content)
     return Model(card.description, surrogate, card.calibration, name=folder.name, card=card)

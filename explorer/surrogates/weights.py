@@ -1,17 +1,20 @@
 """A surrogate as safetensors bytes, which hold no code and belong to no device."""
 
+from typing import Any
+
 import safetensors.torch
 
-from explorer.errors import one_of
-from explorer.study.description import Description
 from explorer.surrogates.contract import Surrogate
-from explorer.surrogates.model import KINDS
+from explorer.surrogates.kinds import kind_named
+from explorer.surrogates.model import Card
 
 
-def to_bytes(surrogate: Surrogate) -> bytes:
+def to_bytes(surrogate: Surrogate[Any]) -> bytes:
     tensors = {name: tensor.cpu().contiguous() for name, tensor in surrogate.tensors.items()}
     return safetensors.torch.save(tensors)
 
 
-def from_bytes(kind: str, description: Description, content: bytes) -> Surrogate:
-    return KINDS[one_of(kind, KINDS, "model kind")](description, safetensors.torch.load(content))
+def from_bytes(card: Card, content: bytes) -> Surrogate[Any]:
+    kind = kind_named(card.kind)
+    settings = kind.settings_type.model_validate(card.settings)
+    return kind(card.description.only(card.calibration), settings, safetensors.torch.load(content))

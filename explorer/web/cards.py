@@ -16,9 +16,10 @@ from explorer.web.page import Texts
 
 def card(model: Model, name: str) -> Component:
     spec = model.description.scalars[name]
+    by = html.Span(f"by {model.giver(name).card.kind}", className="giver")
     return box(
         "panel card",
-        box("name", named(spec)),
+        box("name", named(spec), by if model.rest else None),
         box(
             "reading",
             live_text(f"value-{name}", "value"),
@@ -67,8 +68,8 @@ def texts(evidence: Evidence, design: Design, scalars: dict[str, Estimate]) -> T
     description = model.description
     found: Texts = {}
     for name, estimate in scalars.items():
-        digits = labels.decimals_for(model.card.typical_band(name))
-        error = labels.percent(model.card.cross_validation.outputs[name].E_r)
+        digits = labels.decimals_for(model.typical_band(name))
+        error = labels.percent(model.cross_validated(name).E_r)
         band = max(estimate.band[0], 10.0**-digits)  # never shown as zero
         found |= {
             f"value-{name}": (f"{estimate.mean[0]:.{digits}f}", ""),

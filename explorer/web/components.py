@@ -7,6 +7,7 @@ from typing import Any
 from dash import ClientsideFunction, Dash, Input, State, dcc, html
 from dash.development.base_component import Component
 
+from explorer.figures.style import Figure
 from explorer.study.description import Input as StudyInput
 from explorer.study.description import Quantity
 from explorer.web.view import View
@@ -127,6 +128,10 @@ def level_entries(view: View) -> list[Component]:
     ]
 
 
+def graph(figure: Figure, **more: Any) -> Component:
+    return dcc.Graph(figure=figure, config=_GRAPH, responsive=True, className="graph", **more)
+
+
 def chart(name: str, *heading: Child, classes: str = "", height: int | None = None) -> Component:
     """A panel for one of the scene's charts, with its buttons for saving."""
     kinds = ("png", "svg", "csv")
@@ -137,7 +142,7 @@ def chart(name: str, *heading: Child, classes: str = "", height: int | None = No
     return box(
         f"panel chart {classes}",
         box("bar", *heading, box("save", *save)),
-        dcc.Graph(id=name, figure=blank, config=_GRAPH, responsive=True, className="graph"),
+        graph(blank, id=name),
         style={"height": height} if height else None,
     )
 

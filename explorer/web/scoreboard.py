@@ -9,12 +9,13 @@ from explorer.analysis.evidence import Evidence
 from explorer.figures import labels
 from explorer.study.case import Case
 from explorer.study.description import Description, Quantity
+from explorer.surrogates import validation
 from explorer.surrogates.metrics import NEAR_ZERO
 from explorer.surrogates.model import Model
-from explorer.surrogates.predictor import Predictor
 from explorer.surrogates.scoring import Scores
 from explorer.web import components as ui
 from explorer.web.page import Texts
+from explorer.web.view import View
 
 
 def _heading(spec: Quantity) -> Component:
@@ -41,10 +42,10 @@ def case_table(description: Description) -> Component:
     )
 
 
-def case_texts(model: Model, predictor: Predictor, case: Case) -> Texts:
+def case_texts(model: Model, case: Case) -> Texts:
     found = {f"computed-{name}": f"{value:g}" for name, value in case.design.items()}
-    for name, estimate in predictor.scalars(model.description.row(case.design)[None]).items():
-        digits, truth = labels.decimals_for(model.card.typical_band(name)), case.scalars[name]
+    for name, estimate in validation.left_out_scalars(model, case).items():
+        digits, truth = labels.decimals_for(model.typical_band(name)), case.scalars[name]
         error = estimate.mean[0] - truth
         found |= {
             f"computed-{name}": f"{truth:.{digits}f}",
@@ -55,25 +56,37 @@ def case_texts(model: Model, predictor: Predictor, case: Case) -> Texts:
     return {name: (text, "") for name, text in found.items()}
 
 
-def metrics(model: Model, scores: Mapping[str, Scores]) -> Component:
-    titles = {"train": "Cross-validation on {} training cases", "test": "{} test cases"}
-    headings = ["", *map(ui.symbol, labels.SCORE_HEADINGS)]
+def _scores(
+    model: Model, title: str, key: str, scores: Scores, rebuilt: Mapping[str, float]
+) -> Component:
+    headings = ["", *labels.SCORE_HEADINGS, *[labels.RECONSTRUCTION] * bool(rebuilt)]
+    rows = (
+        [
+            ui.symbol(model.description.outputs[name].symbol),
+            *labels.score_cells(dict(score)),
+            *([labels.percent(rebuilt[name])] if rebuilt else []),
+        ]
+        for name, score in scores.outputs.items()
+    )
+    table = ui.table([*map(ui.symbol, headings)], rows, id=f"metrics-{key}")
+    return ui.box("panel", ui.box("bar", html.H3(title)), table)
+
+
+def metrics(view: View) -> Component:
+    """Of the model's own outputs, then of every output against each set of attached cases."""
+    model, scores = view.model, view.scores(view.model)
+    card = model.card
     tables = [
-        ui.box(
-            "panel",
-            ui.box("bar", html.H3(title.format(len(scores[split].cases)))),
-            ui.table(
-                headings,
-                (
-                    [ui.symbol(spec.symbol), *labels.score_cells(dict(scores[split].outputs[name]))]
-                    for name, spec in model.description.outputs.items()
-                ),
-                id=f"metrics-{split}",
-            ),
-        )
-        for split, title in titles.items()
-        if split in scores
+        _scores(model, labels.validation(card), "train", scores["train"], card.reconstruction)
     ]
+    if test := scores.get("test"):
+        tables.append(_scores(model, f"{len(test.cases)} test cases", "test", test, {}))
+    attached = []
+    for name, study in view.study.attached.items():
+        cases, of = study.usable("check"), study.description
+        found = validation.against(view.library.workspace, model, of, cases)
+        title = f"{len(cases)} attached cases ({name}), source: {labels.data_source(of)}"
+        attached.append(_scores(model, title, f"attached-{name}", found, {}))
     method = (
         f"Errors are against the {model.description.source} itself, for fields over the fluid "
         "cells of a 128×256 grid. Coverage is the share of values inside the 95 % band, and "
@@ -81,7 +94,24 @@ def metrics(model: Model, scores: Mapping[str, Scores]) -> Component:
         f"the true value is near zero (under {NEAR_ZERO:.0%} of its mean magnitude): the last "
         "column gives the share of such cells, which relative errors and AARD leave out."
     )
-    return ui.box("stack", ui.box("row", *tables), ui.box("note", method))
+    if card.reconstruction:
+        method += " Reconstruction encodes and decodes the fitted cases, with no kriging."
+    return ui.box("stack", ui.box("row wrap", *tables), *attached, ui.box("note", method))
+
+
+def record(model: Model) -> Component:
+    card = model.card
+    settings = labels.options({"seed": card.seed} | card.settings)
+    took = f"one fit took {labels.duration(card.seconds)} on {card.device}"
+    lines = [
+        f"{model.surrogate.label}: {card.parameters:,} parameters; {took}.",
+        f"Settings: {settings}",
+    ]
+    lines += [
+        f"{name}: {labels.options(found) if isinstance(found, dict) else found}"
+        for name, found in card.facts.items()
+    ]
+    return ui.box("panel prose", html.H3(model.name), *map(html.P, lines), id="record")
 
 
 def published(evidence: Evidence) -> Component | None:

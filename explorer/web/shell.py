@@ -6,7 +6,7 @@ from dash import ALL, ClientsideFunction, Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
 from explorer.errors import ExplorerError, one_of
-from explorer.surrogates.model import DEFAULT_KIND
+from explorer.surrogates.kinds import DEFAULT_KIND
 from explorer.web import components as ui
 from explorer.web import wire
 from explorer.web.pages import PAGES

@@ -7,7 +7,6 @@ from dash.development.base_component import Component
 
 from explorer.figures import labels
 from explorer.jobs.queue import Job
-from explorer.surrogates import validation
 from explorer.web import components as ui
 from explorer.web import scoreboard
 from explorer.web.view import Library, View
@@ -34,8 +33,7 @@ def _report(view: View, job: Job) -> list[ui.Child]:
             ui.box("note", job.message, **ui.data(tone="warn" * (not job.active))),
         ]
     case = view.study.case(job.result)
-    predictor = validation.without(view.library.workspace, view.study, view.model, case.name)
-    texts = scoreboard.case_texts(view.model, predictor, case)
+    texts = scoreboard.case_texts(view.model, case)
     rows = [
         [
             ui.symbol(labels.column(description.scalars[name])),
@@ -45,7 +43,7 @@ def _report(view: View, job: Job) -> list[ui.Child]:
         for name in description.headlines
     ]
     maps = (
-        ui.action("Error maps", {"case": case.name}, "validate")
+        ui.action("Error maps", {"case": case.name, "part": ""}, "validate")
         if case.status == "ok"
         else case.reason
     )

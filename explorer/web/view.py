@@ -15,7 +15,9 @@ from explorer.study.description import Description
 from explorer.study.geometry import Window
 from explorer.study.store import Study
 from explorer.study.workspace import Workspace
+from explorer.surrogates import validation
 from explorer.surrogates.model import Model
+from explorer.surrogates.scoring import Scores
 from explorer.surrogates.storage import Shelf
 
 DEFAULT_STUDY = "injector"
@@ -43,7 +45,7 @@ class Library:
 
     def evidence(self, study: Study, model: Model) -> Evidence:
         known = self._evidence.get((study.name, model.card.kind))
-        if known is None or known.study is not study or known.model.name != model.name:
+        if known is None or known.study is not study or known.model.names != model.names:
             known = self._evidence[study.name, model.card.kind] = Evidence(study, model)
         return known
 
@@ -74,6 +76,14 @@ class View:
     @property
     def evidence(self) -> Evidence:
         return self.library.evidence(self.study, self.model)
+
+    def scores(self, model: Model) -> dict[str, Scores]:
+        """Of a model's own outputs, by split. The training cases' come from cross-validation."""
+        found = {"train": model.card.cross_validation}
+        for split in ("test", "check"):
+            if cases := self.study.usable(split):
+                found[split] = validation.evaluate(self.library.workspace, model, cases)
+        return found
 
     @cached_property
     def design(self) -> dict[str, float]:

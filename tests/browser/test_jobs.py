@@ -54,8 +54,9 @@ def test_cancelled_and_failed_jobs_say_so(open_tab, own_server, ducted):
 
     duct.create(ducted, "tiny", train=2)
     tab.page.goto(f"{tab.url}?study=tiny")
-    expect(tab[".refusal"]).to_contain_text("has no model yet")
-    tab.click("Train")["#start-training"].click()
+    expect(tab[".refusal"]).to_contain_text("has no pod-gp model yet")
+    expect(tab.click("Train")["#training-time"]).to_contain_text("at least 4 different designs")
+    Queue(ducted.root).submit("train", "tiny", kind="pod-gp", seed=0)
     expect(tab[".job[data-state=failed] .message"]).to_contain_text("at least 4 different designs")
 
 

@@ -43,7 +43,7 @@ def test_validate_shows_errors_and_labels_a_training_case_as_left_out(tab):
 
 
 def test_validate_tabulates_what_evaluate_prints(tab):
-    (scores,) = api.evaluate("injector")["models"].values()
+    (scores,) = api.evaluate("injector", "pod-gp")["models"].values()
     cells = tab.open("validate")["#metrics-test tbody tr"].last.locator("td").all_text_contents()
     assert float(cells[2].split()[0]) == pytest.approx(scores["u_rms"]["E_n"], rel=0.05)
     expect(tab["#published"]).to_contain_text("2887.3")

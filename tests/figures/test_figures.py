@@ -58,7 +58,9 @@ def test_the_error_map_is_prediction_minus_solver_about_zero(ducted):
     study.add_case(Case("hot", "test", DESIGN, duct.scalars(**DESIGN)), solution)
     model, case = api.load_model("duct"), ducted.study("duct").case("hot")
     window = maps.whole_window(model.description)
-    error = FieldFigures(model, model, case, "heat", {"heat": [350]}, window).error(20)["data"]
+    error = FieldFigures(model, model, case, None, "heat", {"heat": [350]}, window).error(20)[
+        "data"
+    ]
     assert np.nanmedian(error[0]["z"]) == pytest.approx(-7, abs=0.2)
     assert (error[0]["zmin"], error[0]["zmax"]) == (-20, 20)
     assert [trace["line"]["dash"] for trace in error[-2:]] == ["dash", "dot"]
@@ -67,7 +69,7 @@ def test_the_error_map_is_prediction_minus_solver_about_zero(ducted):
 def test_the_relative_map_leaves_out_where_the_truth_is_near_zero(ducted):
     model, case = api.load_model("duct"), ducted.study("duct").case("test-0")
     window = maps.whole_window(model.description)
-    figures = FieldFigures(model, model, case, "mix", {}, window)
+    figures = FieldFigures(model, model, case, None, "mix", {}, window)
     x, y = np.meshgrid(*Grid.over(window, maps.RASTER))
     deviation = figures.relative()["data"][0]["z"]
     assert np.isnan(deviation[(x < -4.5) & (abs(y) < 1)]).all()

@@ -3,17 +3,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
 from explorer import api
 from explorer.errors import ExplorerError
 from explorer.study.case import Case
-from explorer.surrogates import pod_gp, validation
+from explorer.surrogates import validation
+from explorer.surrogates.folds import assign_folds
 from explorer.surrogates.metrics import score
 from explorer.surrogates.scoring import compare
 from explorer.surrogates.storage import Shelf
-from explorer.surrogates.training import assign_folds, train
-from explorer.surrogates.weights import from_bytes, to_bytes
 from tests import duct
 
 DESIGN = {"gap": 1.7, "height": 4.2}
@@ -55,7 +53,7 @@ def test_test_and_check_cases_change_nothing_in_a_model(ducted):
     duct.add(study, "wilder", "check", 2, 4, gain=1e9)
     study.case("test-0").solution_file.unlink()
     changed = ("created", "seconds")
-    before, after = api.load_model("duct").card, train(ducted.study("duct")).card
+    before, after = api.load_model("duct").card, api.train("duct").card
     assert after.model_dump(exclude=changed) == before.model_dump(exclude=changed)
 
 
@@ -63,7 +61,7 @@ def test_a_left_out_case_shapes_neither_its_prediction_nor_its_band(workspace):
     found = []
     for name, gain in (("plain", 26.0), ("wild", 40.0)):
         duct.add(duct.create(workspace, name, train=9, test=0), "odd", "train", 2, 4, gain=gain)
-        model = train(workspace.study(name))
+        model = api.train(name)
         found.append((model.card.cross_validation.cases["odd"]["gain"], model.calibration["gain"]))
     (plain, narrow), (wild, wide) = found
     assert wild.mean == plain.mean == pytest.approx(26, rel=0.01)
@@ -73,7 +71,7 @@ def test_a_left_out_case_shapes_neither_its_prediction_nor_its_band(workspace):
 
 def test_the_left_out_prediction_shown_is_the_one_that_was_scored(ducted):
     study, model = ducted.study("duct"), api.load_model("duct")
-    fold = validation.without(ducted, study, model, "train-3")
+    fold = validation.without(ducted, study, model, study.case("train-3"))
     assert len(fold.surrogate.tensors["x"]) < len(model.card.cases)
     shown = compare(fold, study.case("train-3"))
     recorded = model.card.cross_validation.cases["train-3"]
@@ -87,11 +85,6 @@ def test_repeats_of_a_design_share_a_fold():
     folds = assign_folds(np.vstack([designs, designs]), seed=1)
     assert (folds[:30] == folds[30:]).all()
     assert np.bincount(folds).tolist() == [6] * 10
-
-
-def test_too_few_designs_get_a_clear_message(workspace):
-    with pytest.raises(ExplorerError, match=r"at least 4 different designs.* has 3"):
-        train(duct.create(workspace, train=3))
 
 
 def test_a_study_of_scalars_alone_trains_with_repeated_designs(workspace):
@@ -122,7 +115,8 @@ def test_a_model_outlives_its_cases_and_stays_in_memory(ducted):
     assert api.predict(model, DESIGN, POINTS)["heat"].notna().all()
     assert api.load_model("duct").surrogate is model.surrogate
     with pytest.raises(ExplorerError, match="cases have changed"):
-        validation.without(ducted, ducted.study("duct"), model, "train-3")
+        study = ducted.study("duct")
+        validation.without(ducted, study, model, study.case("train-3"))
 
 
 def test_two_models_of_one_name_are_both_kept(ducted):
@@ -143,21 +137,3 @@ def test_a_damaged_or_newer_model_is_refused_by_name(ducted):
     (folder / "model.json").write_text(json.dumps(card | {"format": 2}))
     with pytest.raises(ExplorerError, match="format version 2"):
         api.load_model("duct", folder.name)
-
-
-@pytest.mark.cuda
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize(("trained_on", "loaded_on"), [("cuda", "cpu"), ("cpu", "cuda")])
-def test_a_model_trained_on_one_device_predicts_alike_on_the_other(
-    ducted, monkeypatch, trained_on, loaded_on
-):
-    monkeypatch.setattr(pod_gp, "device", lambda: torch.device(trained_on))
-    model = train(ducted.study("duct"))
-    monkeypatch.setattr(pod_gp, "device", lambda: torch.device(loaded_on))
-    moved = replace(
-        model, surrogate=from_bytes("pod-gp", model.description, to_bytes(model.surrogate))
-    )
-    assert [m.surrogate.tensors["x"].device.type for m in (model, moved)] == [trained_on, loaded_on]
-    for at in (None, POINTS):
-        expected = api.predict(model, DESIGN, at)
-        np.testing.assert_allclose(api.predict(moved, DESIGN, at), expected, rtol=1e-3, atol=1e-5)

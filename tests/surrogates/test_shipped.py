@@ -23,5 +23,5 @@ def test_bands_cover_88_to_99_per_cent_of_left_out_values(name):
 
 
 def test_the_injector_model_is_within_one_per_cent_on_the_test_cases():
-    (scores,) = api.evaluate("injector")["models"].values()
+    (scores,) = api.evaluate("injector", "pod-gp")["models"].values()
     assert {name: s["E_n"] for name, s in scores.items() if s["E_n"] > 1} == {}

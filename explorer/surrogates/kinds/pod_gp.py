@@ -12,16 +12,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from explorer.study.alignment import Alignment
 from explorer.study.arrays import Array
 from explorer.study.description import Description
 from explorer.study.geometry import Design
-from explorer.study.sampling import Grid
-from explorer.surrogates.contract import Estimate
+from explorer.study.layout import Layout
+from explorer.surrogates.aligning import Alignment, restore
+from explorer.surrogates.contract import Estimate, Fitting, Surrogate, prefixed
 from explorer.surrogates.dataset import Dataset
 from explorer.surrogates.device import device
 from explorer.surrogates.gp import GaussianProcesses
 from explorer.surrogates.pod import pod
+from explorer.surrogates.settings import Settings
 
 # Modes of similar rank are similarly smooth, so each group shares one process. That
 # cross-validates as well as one process a mode, and fits faster. Wider groups do worse.
@@ -37,20 +38,27 @@ class _Basis(NamedTuple):
     spreads: Tensor  # (groups, nodes): the variance at a node for a unit of a group's own
 
 
-class PodGp:
-    def __init__(self, description: Description, tensors: dict[str, Tensor]) -> None:
-        self.description = description
-        self.tensors = t = {name: tensor.to(device()) for name, tensor in tensors.items()}
+class PodGp(Surrogate[Settings]):
+    label = "Aligned POD with Gaussian processes, for everything (the default)"
+    settings_type = Settings
+    is_quick = True
+
+    def __init__(
+        self, description: Description, settings: Settings, tensors: dict[str, Tensor]
+    ) -> None:
+        super().__init__(description, settings, tensors)
+        t = self.tensors
         self._scalar_gps = GaussianProcesses(t["x"], t["scalars.y"], t["scalars.hyper"])
         self._mode_gps = GaussianProcesses(t["x"], t["modes.y"], t["modes.hyper"])
         self._groups = [*pairwise(t["group_edges"].tolist())]
         self._reduced = [*description.profiles, *description.fields]
+        self._reduced += self._alignment.outline if description.fields else ()
         self._bases: dict[str, _Basis] = {}
         # One design's fields and profiles are asked for in turn, and share their coefficients.
         self._latest: tuple[Array, Tensor, Tensor] | None = None
 
     @classmethod
-    def fit(cls, data: Dataset) -> Self:
+    def fit(cls, data: Dataset, settings: Settings, fitting: Fitting) -> Self:
         description = data.description
 
         def tensor(values: Array) -> Tensor:
@@ -75,7 +83,8 @@ class PodGp:
         weights = {name: np.gradient(stations) for name, stations in data.stations.items()}
         if alignment := data.alignment:
             weights |= dict.fromkeys(description.fields, alignment.areas(description.middle))
-            tensors["lines.x"], tensors["lines.y"] = map(tensor, alignment.lines)
+            weights |= {name: np.ones(data.snapshots[name].shape[1]) for name in alignment.outline}
+            tensors |= {f"alignment.{k}": torch.as_tensor(v) for k, v in alignment.arrays.items()}
         groups = [*pairwise(GROUP_EDGES)]
         y = x.new_zeros(len(data.snapshots), len(groups), len(x), max(b - a for a, b in groups))
         for index, (name, snapshots) in enumerate(data.snapshots.items()):
@@ -85,19 +94,26 @@ class PodGp:
                 y[index, group, :, : columns.shape[1]] = columns
             unresolved = basis.truncation.square() + (_RESOLUTION * basis.mean.abs().max()) ** 2
             if alignment and name in description.fields:
-                unresolved += tensor(_interpolation_error(snapshots.mean(axis=0), alignment)) ** 2
-            else:
+                unresolved += tensor(alignment.unresolved(snapshots.mean(axis=0))) ** 2
+            elif name in data.stations:
                 tensors[f"x.{name}"] = tensor(data.stations[name])
             tensors[f"mean.{name}"] = basis.mean.float()
-            tensors[f"shapes.{name}"] = basis.modes.half()
+            # Rounded node positions would fold the thin cells along a wall.
+            is_output = name in description.outputs
+            tensors[f"shapes.{name}"] = basis.modes.half() if is_output else basis.modes.float()
             tensors[f"unresolved.{name}"] = unresolved.float()
         mode_gps = GaussianProcesses.fit(x, y.flatten(0, 1))
-        return cls(description, tensors | {"modes.y": mode_gps.y, "modes.hyper": mode_gps.hyper})
+        tensors |= {"modes.y": mode_gps.y, "modes.hyper": mode_gps.hyper}
+        return cls(description, settings, tensors)
 
     @property
-    def settings(self) -> dict[str, object]:
-        modes = {name: len(self.tensors[f"shapes.{name}"]) for name in self._reduced}
-        return {"kernel": "Matérn 5/2 on warped inputs", "modes": modes}
+    def parameters(self) -> int:
+        fitted = ("scalars.y", "scalars.hyper", "modes.y", "modes.hyper", "mean.", "shapes.")
+        return sum(t.numel() for name, t in self.tensors.items() if name.startswith(fitted))
+
+    @property
+    def facts(self) -> dict[str, object]:
+        return {"modes": {name: len(self.tensors[f"shapes.{name}"]) for name in self._reduced}}
 
     @torch.inference_mode()
     def scalars(self, designs: Array, names: Sequence[str]) -> dict[str, Estimate]:
@@ -114,11 +130,12 @@ class PodGp:
     def profile(self, design: Design, name: str) -> tuple[Array, Estimate]:
         return self.tensors[f"x.{name}"].cpu().numpy(), self._expand(design, [name])[name]
 
-    def fields(self, design: Design, names: Sequence[str]) -> tuple[Grid, dict[str, Estimate]]:
-        spread = self._alignment.spread
-        return self._alignment.grid(design), {
-            name: Estimate(mean.take(spread), std.take(spread))
-            for name, (mean, std) in self._expand(design, names).items()
+    def fields(self, design: Design, names: Sequence[str]) -> tuple[Layout, dict[str, Estimate]]:
+        alignment = self._alignment
+        outline = {n: e.mean for n, e in self._expand(design, alignment.outline).items()}
+        return alignment.layout(design, outline), {
+            name: Estimate(*map(alignment.expand, estimate))
+            for name, estimate in self._expand(design, names).items()
         }
 
     def _unit(self, designs: Array) -> Tensor:
@@ -126,8 +143,8 @@ class PodGp:
 
     @cached_property
     def _alignment(self) -> Alignment:
-        lines = (self.tensors[name].cpu().numpy() for name in ("lines.x", "lines.y"))
-        return Alignment(self.description.shape, Grid(*lines))
+        stored = prefixed(self.tensors, "alignment.")
+        return restore(self.description, {name: t.cpu().numpy() for name, t in stored.items()})
 
     def _basis(self, name: str) -> _Basis:
         if name not in self._bases:
@@ -155,16 +172,3 @@ class PodGp:
             std = unresolved.addmv(spreads.T, variance[self._reduced.index(name)]).sqrt_()
             estimates[name] = Estimate(values.cpu().numpy(), std.cpu().numpy())
         return estimates
-
-
-def _interpolation_error(field: Array, alignment: Alignment) -> Array:
-    """Between nodes, linear interpolation misses by about h² f″ / 12 each way."""
-    full, error = field[alignment.spread], np.zeros(alignment.fluid.shape)
-    for values, lines, sink in (
-        (full, alignment.lines.x, error),
-        (full.T, alignment.lines.y, error.T),
-    ):
-        steps = np.diff(lines)
-        bends = np.abs(np.diff(np.diff(values) / steps))
-        sink[:, 1:-1] += bends * np.minimum(steps[1:], steps[:-1]) / 12
-    return error[alignment.fluid]

@@ -51,6 +51,15 @@ def _chart_axes(view: View) -> tuple[str, str, str]:
     return view.choice("scalar", view.description.scalars), x, other if y == x else y
 
 
+def _attached(view: View) -> list[Component]:
+    """For each set of higher-fidelity cases, the way to the model's errors against it."""
+    return [
+        ui.action(f"Error maps against {name}", {"case": f"{name}/{case}", "part": ""}, "validate")
+        for name, study in view.study.attached.items()
+        for case in [*study.cases][:1]
+    ]
+
+
 def _sidebar(view: View) -> Component:
     description = view.description
     sliders = [
@@ -69,6 +78,7 @@ def _sidebar(view: View) -> Component:
         outputs if description.scalars else None,
         levels if description.fields else None,
         ui.box("buttons", link, verification.button() if description.setup else None),
+        *_attached(view),
         verification.panel() if description.setup else None,
         ui.live_text("provenance", "note source"),
     )
@@ -149,7 +159,11 @@ def scene(view: View) -> Scene:
         )
         specs = [description.fields[name.removesuffix(maps.BAND_SUFFIX)] for name in shown]
         notes = {f"{spec.label}: {spec.note}": None for spec in specs if spec.note}
-        texts["field-note"] = "; ".join(notes), ""
+        givers = {
+            model.giver(name.removesuffix(maps.BAND_SUFFIX)).card.kind: None for name in shown
+        }
+        by = [f"By {' and '.join(givers)}"] if model.rest else []
+        texts["field-note"] = "; ".join([*by, *notes]), ""
     if description.scalars and view.choice("tab", _tabs(view)) == "profiler":
         charts["profiler"] = partial(responses.profiler, evidence, design, sweep)
         for name in description.profiles:

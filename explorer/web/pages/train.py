@@ -2,16 +2,35 @@
 
 from typing import Any
 
-from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
+from dash import ALL, Dash, Input, Output, State, ctx, html
 from dash.development.base_component import Component
 
-from explorer.errors import ExplorerError, one_of
-from explorer.figures import labels
-from explorer.jobs.queue import Job
-from explorer.surrogates.model import DEFAULT_KIND, KINDS
+from explorer.figures import labels, learning
+from explorer.jobs.queue import Job, Queue
+from explorer.surrogates.live import Live
 from explorer.web import components as ui
+from explorer.web import training_form
 from explorer.web.page import Page
 from explorer.web.view import Library, View
+
+
+def _live(queue: Queue, job: Job) -> Live:
+    path = queue.live_file(job)
+    return Live.model_validate_json(path.read_bytes()) if path.exists() else Live()
+
+
+def _charts(live: Live) -> Component | None:
+    figures = [
+        *([learning.training_curves(live.curves)] if live.curves else []),
+        *([learning.trial_history(live.trials)] if live.trials else []),
+    ]
+    if not figures:
+        return None
+    best = (
+        live.best
+        and f"Best: {labels.options(live.best.options)}, {labels.percent(live.best.error)}"
+    )
+    return ui.box("", ui.box("row live", *map(ui.graph, figures)), best and ui.box("bar", best))
 
 
 def _follow_up(view: View, job: Job) -> Component | None:
@@ -20,14 +39,21 @@ def _follow_up(view: View, job: Job) -> Component | None:
     if job.state != "done":
         return None
     study = {} if job.study == view.study.name else {"study": job.study}
-    if job.task == "train":
+    if job.task == "tune":
+        return html.Button("Train the best", id={"train-best": job.id})
+    if job.task in ("train", "import"):
         return ui.action("Use this model", study | {"model": job.result}, "explore")
-    return ui.action("Error maps", study | {"case": job.result}, "validate")
+    return ui.action("Error maps", study | {"case": job.result, "part": ""}, "validate")
 
 
 def _job(view: View, job: Job, is_latest: bool) -> Component:
-    arguments = job.arguments.get("design", job.arguments)
+    arguments = dict(job.arguments.get("design", job.arguments))
+    arguments |= arguments.pop("options", {})
+    if "table" in arguments:
+        arguments = {"table": arguments["table"]}
     settings = ", ".join(f"{name} {value}" for name, value in arguments.items())
+    is_open = job.state == "running" or (is_latest and not job.active)
+    charts = _charts(_live(view.library.queue, job)) if is_open else None
     log = html.Pre(view.library.queue.log(job))
     return ui.box(
         "job",
@@ -40,10 +66,8 @@ def _job(view: View, job: Job, is_latest: bool) -> Component:
             html.Span(job.message, className="message"),
             _follow_up(view, job),
         ),
-        html.Details(
-            [html.Summary("Log"), log],
-            open=job.state == "running" or (is_latest and not job.active),
-        ),
+        charts,
+        html.Details([html.Summary("Log"), log], open=is_open and not charts),
         **ui.data(state=job.state),
     )
 
@@ -63,34 +87,25 @@ def _models(view: View) -> Component:
         [
             name,
             f"{card.created:%Y-%m-%d %H:%M}",
-            f"{len(card.cases)}" + " (the study has changed)" * (not card.is_current(view.study)),
-            f"{card.seconds:.1f} s, {card.device}",
+            f"{len(card.fitted)}" + " (the study has changed)" * (not card.is_current(view.study)),
+            f"{labels.duration(card.seconds)}, {card.device}",
             *(
-                labels.percent(getattr(card.cross_validation.outputs.get(output), metric, None))
+                labels.percent(getattr(score, metric))
+                if (score := card.cross_validation.outputs.get(output))
+                else ""
                 for output, metric in metrics.items()
             ),
             ui.action("Use", {"model": name}, "explore"),
         ]
         for name, card in view.shelf.cards().items()
     ]
-    return ui.table(["Model", "Trained (UTC)", "Cases", "Took", *errors, ""], rows)
+    return ui.table(["Model", "Trained (UTC)", "Cases", "One fit", *errors, ""], rows)
 
 
 def layout(view: View) -> Component:
-    study = view.study
-    cases = f"{len(study.usable('train'))} training cases"
-    kind = dcc.Dropdown([*KINDS], DEFAULT_KIND, id="kind", clearable=False, searchable=False)
     return ui.box(
         "sheet",
-        ui.box(
-            "panel bar",
-            ui.box("control select", html.Span("Kind"), kind),
-            html.Label([html.Span("Seed"), dcc.Input("0", id="seed")], className="control entry"),
-            html.Button("Train", id="start-training", className="primary"),
-            html.Span(
-                f"On {cases}, source: {labels.data_source(study.description)}", className="note"
-            ),
-        ),
+        training_form.layout(view),
         ui.box("panel", ui.box("bar", html.H3("Jobs")), html.Div(id="jobs")),
         ui.box(
             "panel",
@@ -111,22 +126,15 @@ def callbacks(app: Dash, library: Library) -> None:
         view = View(library, state["query"])
         return _jobs(view), _models(view)
 
-    @app.callback(
-        Output("jobs", "children", allow_duplicate=True),
-        Input("start-training", "n_clicks"),
-        State("kind", "value"),
-        State("seed", "value"),
-        State("view", "data"),
-        prevent_initial_call=True,
-    )
-    def start(_: int, kind: str, seed: str, state: dict[str, str]) -> list[Component]:
-        if not str(seed).strip().isdecimal():
-            raise ExplorerError(f"The seed must be a whole number from 0 up, but it is {seed!r}.")
-        view = View(library, state["query"])
-        library.queue.submit(
-            "train", view.study.name, kind=one_of(kind, KINDS, "kind"), seed=int(seed)
-        )
-        return _jobs(view)
+    training_form.callbacks(app, library, _jobs)
+
+    @app.callback(Input({"train-best": ALL}, "n_clicks"), prevent_initial_call=True)
+    def train_best(_: list[int | None]) -> None:
+        if ctx.triggered_id and ctx.triggered[0]["value"]:
+            job = library.queue.job(ctx.triggered_id["train-best"])
+            request = {key: job.arguments[key] for key in ("kind", "seed")}
+            best = _live(library.queue, job).best_options
+            library.queue.submit("train", job.study, **request, options=best)
 
     @app.callback(Input({"cancel": ALL}, "n_clicks"), prevent_initial_call=True)
     def cancel(_: list[int | None]) -> None:
