@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 from explorer.errors import ExplorerError, reading
-from explorer.readers import avbp, meshes
+from explorer.readers import avbp, fluent, meshes
 from explorer.readers.exports import read_export, read_samples
 from explorer.readers.links import check_links
 from explorer.readers.npz import read_npz
@@ -41,10 +41,10 @@ def read_results(
         _check_size(path, MOST_BYTES)
         check_links(path, root)
         ending = path.suffix.lower()
-        if path.name.endswith((".cas.h5", ".dat.h5")):
-            for part in path.parent.glob("*.h5") if root else ():
+        if path.name.endswith(fluent.ENDINGS):
+            for part in filter(Path.exists, fluent.pair(path)):
                 check_links(part, root)
-            return meshes.read_fluent(path)
+            return fluent.read_fluent(path)
         if ending in (".h5", ".hdf5"):
             other = mesh or avbp.partner(path)
             check_inside(other, root, "its mesh")

@@ -1,5 +1,6 @@
 """Field files are read in processes of their own: VTK can crash or hang on a damaged one."""
 
+import atexit
 import os
 import warnings
 from collections.abc import Callable
@@ -69,6 +70,12 @@ def _silence() -> None:
     """The C libraries write to the terminal, where they would break into JSON."""
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+
+
+@atexit.register
+def _end_readers() -> None:
+    while not _idle.empty():
+        _idle.get().shutdown()
 
 
 def _isolated(work: Callable[..., Result], path: Path, *arguments: Any) -> Result:

@@ -1,14 +1,15 @@
 """The formats that VTK reads, at their latest time, with its silent failures made loud."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pyvista as pv
-from vtkmodules.vtkCommonCore import vtkLogger
+from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline
+from vtkmodules.vtkIOParallel import vtkPOpenFOAMReader
 from vtkmodules.vtkIOXdmf2 import vtkXdmfReader
 
 from explorer.errors import ExplorerError
@@ -18,20 +19,34 @@ VTK = (".vtk", ".vtu", ".vtp", ".vts", ".vtr", ".vti", ".vtm", ".pvtu", ".pvd", 
 XDMF = (".xdmf", ".xmf")
 ENSIGHT = (".case", ".encas")
 ENDINGS = (*VTK, *XDMF, *ENSIGHT, ".cgns")
-_DAMAGE = re.compile(r"(?i)error reading|premature|unexpected (eof|end)|cannot read|mismatch")
+# VTK only warns of a text file that ends early, and fills in the rest from stale memory.
+_DAMAGE = re.compile(r"(?im)^ERROR:.*\n(.*)|^(.*(?:error reading|premature|unexpected e).*)")
+_NOT_READ = ("_0", "~", ".bak", ".BAK", ".old", ".save", ".orig")  # restarts and backups
+_FOAM_FIELD = re.compile(rb"class\s+vol(Scalar|Vector|SymmTensor|Tensor)Field\s*;")
 
 
 @contextmanager
-def _watched() -> Iterator[None]:
+def watched() -> Iterator[None]:
     vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
-    with pv.VtkErrorCatcher(send_to_logging=False) as catcher, suppress(pv.VTKExecutionError):
-        yield
-    damage = [event for event in catcher.warning_events if _DAMAGE.search(event.alert)]
-    for event in [*catcher.error_events, *damage][:1]:
-        raise ExplorerError(f"it is damaged or cut short. VTK says: {event.alert[:200]}")
+    usual, log = vtkOutputWindow.GetInstance(), vtkStringOutputWindow()
+    vtkOutputWindow.SetInstance(log)
+    try:
+        with suppress(pv.VTKExecutionError):
+            yield
+    finally:
+        vtkOutputWindow.SetInstance(usual)
+    if damage := _DAMAGE.search(str(log.GetOutput())):
+        said = re.sub(r"^\w+ \(\w+\): ", "", damage[1] or damage[2] or "")
+        raise ExplorerError(f"it is damaged or cut short. VTK says: {said[:200]}")
 
 
-def _latest(reader: Any) -> dict[str, pv.DataSet]:
+def _check_arrays(blocks: dict[str, pv.DataSet], expected: Iterable[str]) -> None:
+    found = {name for block in blocks.values() for name in block.array_names}
+    if missing := sorted(set(expected) - found):
+        raise ExplorerError(f"the file of {', '.join(missing)} is damaged or cut short.")
+
+
+def latest(reader: Any) -> dict[str, pv.DataSet]:
     reader.UpdateInformation()
     times = reader.GetOutputInformation(0).Get(vtkStreamingDemandDrivenPipeline.TIME_STEPS())
     if times:
@@ -53,7 +68,7 @@ def _blocks(data: Any, name: str = "") -> dict[str, pv.DataSet]:
 
 def read_mesh(path: Path) -> Results:
     ending, blocks = path.suffix.lower(), {}
-    with _watched():
+    with watched():
         if ending == ".pvd":
             series = pv.PVDReader(path)
             series.set_active_time_value(max(series.time_values))
@@ -61,46 +76,44 @@ def read_mesh(path: Path) -> Results:
         elif ending in XDMF:
             reader = vtkXdmfReader()
             reader.SetFileName(str(path))
-            blocks = _latest(reader)
+            blocks = latest(reader)
         else:
             found = pv.get_reader(path, force_ext=".case" if ending in ENSIGHT else ending)
-            blocks = _latest(found.reader)
+            blocks = latest(found.reader)
+    if ending in ENSIGHT:
+        declared = r"(?m)^\s*(?:scalar|vector) per (?:node|element):[\d\s]*\s(\S+)\s+\S+\s*$"
+        _check_arrays(blocks, re.findall(declared, path.read_text(encoding="utf-8-sig")))
+        if not any(block.n_cells for block in blocks.values()):
+            raise ExplorerError("its geometry has no cells. Is that file cut short?")
     return Results(blocks)
-
-
-def read_fluent(path: Path) -> Results:
-    stem = path.name.removesuffix(".cas.h5").removesuffix(".dat.h5")
-    case, data = (path.with_name(f"{stem}.{part}.h5") for part in ("cas", "dat"))
-    if not case.is_file():
-        raise ExplorerError(f"its mesh, {case.name}, must lie beside it.")
-    blocks = {}
-    with _watched():
-        blocks = _latest(pv.FLUENTCFFReader(case).reader)
-    if data.is_file() and not any(block.cell_data for block in blocks.values()):
-        raise ExplorerError(f"{data.name} holds no cell data for it.")
-    return Results(blocks, "m", is_si=True)
 
 
 def is_openfoam(folder: Path) -> bool:
     return any((folder / part / "constant" / "polyMesh").is_dir() for part in (".", "processor0"))
 
 
-def _last_time(folder: Path) -> float:
-    names = (child.name for child in folder.iterdir()) if folder.is_dir() else ()
-    return max((float(n) for n in names if re.fullmatch(r"[\d.]+(e[-+]?\d+)?", n)), default=0.0)
+def _times(folder: Path) -> dict[float, Path]:
+    children = folder.iterdir() if folder.is_dir() else ()
+    return {float(c.name): c for c in children if re.fullmatch(r"\d+(\.\d+)?(e[-+]?\d+)?", c.name)}
 
 
 def read_openfoam(folder: Path) -> Results:
     """The latest time of a case, from its processor folders if they have got further."""
-    whole, split = _last_time(folder), _last_time(folder / "processor0")
+    whole, split = (max(_times(part), default=0) for part in (folder, folder / "processor0"))
     if any(folder.glob("processors[0-9]*")) and not whole:
         raise ExplorerError("its results are collated. Run reconstructPar on it first.")
     if not max(whole, split):
         raise ExplorerError("it has no results: no time folder comes after 0.")
-    from vtkmodules.vtkIOParallel import vtkPOpenFOAMReader
-
+    fields = set()
+    for part in sorted(folder.glob("processor[0-9]*")) if split > whole else [folder]:
+        if not (results := _times(part).get(max(whole, split))):
+            raise ExplorerError(f"{part.name} lacks the time {max(whole, split):g}.")
+        for path in filter(Path.is_file, results.iterdir()):
+            with path.open("rb") as file:
+                if not (head := file.read(2**12)) or _FOAM_FIELD.search(head):
+                    fields.add(path.name)
     blocks = {}
-    with _watched():
+    with watched():
         reader = vtkPOpenFOAMReader()
         reader.SetFileName(str(folder / "case.foam"))  # only its folder matters
         reader.SetCaseType(reader.DECOMPOSED_CASE if split > whole else reader.RECONSTRUCTED_CASE)
@@ -108,5 +121,6 @@ def read_openfoam(folder: Path) -> Results:
         for index in range(reader.GetNumberOfPatchArrays()):
             name = reader.GetPatchArrayName(index)
             reader.SetPatchArrayStatus(name, not name.startswith("group/"))
-        blocks = _latest(reader)
+        blocks = latest(reader)
+    _check_arrays(blocks, (name for name in fields if not name.endswith(_NOT_READ)))
     return Results(blocks, "m", is_si=True)

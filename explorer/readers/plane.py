@@ -135,7 +135,7 @@ class Section:
         if self.is_flat:
             surface = mesh.extract_surface(algorithm="dataset_surface")
         else:
-            surface = mesh.slice(normal, height * normal, generate_triangles=True)
+            surface = mesh.slice(normal=normal, origin=height * normal, generate_triangles=True)
         _check_met(surface.n_cells)
         surface = surface.triangulate(pass_verts=False, pass_lines=False)
         values = {name: np.asarray(surface.point_data[name], float) for name in names}
@@ -154,7 +154,7 @@ def upper_half(plane: Plane) -> Plane:
         return upper_half(Plane(plane.points[near], None, values))
     surface = pv.PolyData.from_regular_faces(padded(plane.points), plane.triangles)
     surface.point_data.update(plane.values)
-    half = surface.clip("y", (0, 0, 0), invert=False).triangulate()
+    half = surface.clip(normal="y", origin=(0, 0, 0), invert=False).triangulate()
     values = {name: np.asarray(half.point_data[name]) for name in plane.values}
     return Plane(np.c_[half.points[:, 0], half.points[:, 1].clip(0)], half.regular_faces, values)
 
