@@ -7,6 +7,7 @@ import typer
 from explorer.cli.predict import predict
 from explorer.cli.serve import serve
 from explorer.cli.simulate import simulate
+from explorer.cli.studies import COMMANDS
 from explorer.cli.training import evaluate, train, tune
 from explorer.errors import ExplorerError
 
@@ -18,6 +19,8 @@ app = typer.Typer(
 )
 for command in (serve, predict, train, tune, evaluate, simulate):
     app.command()(command)
+for name, function in COMMANDS.items():
+    app.command(name)(function)
 
 
 def main() -> None:

@@ -1,13 +1,13 @@
 """`import`, `inspect` and `export`."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from rich.table import Table
 
-from explorer.cli.models import _print, train
 from explorer.cli.options import (
     JsonOption,
     ModelOption,
@@ -16,8 +16,11 @@ from explorer.cli.options import (
     WorkspaceOption,
     parse_design,
     progress_bar,
+    show,
 )
+from explorer.cli.training import train
 from explorer.errors import ExplorerError
+from explorer.study.typed import parse_list, parse_pairs
 
 
 def _option(text: str, panel: str, *flags: str, metavar: str | None = None) -> Any:
@@ -76,7 +79,6 @@ def import_cases(
 ) -> None:
     """Make a study from a table of cases and their field files, or add the cases to one."""
     from explorer.readers.intake import import_study
-    from explorer.readers.options import listed, pairs
     from explorer.study.case import census
 
     if then_train and attach:
@@ -87,18 +89,18 @@ def import_cases(
             workspace=workspace,
             progress=progress,
             name=name,
-            inputs=listed(inputs),
+            inputs=parse_list(inputs),
             like=like,
             source=source,
             solver=solver,
             title=title,
-            ranges={n: span.split(":") for n, span in pairs(ranges or (), "--range").items()},
+            ranges=parse_pairs("--range", ranges),
             append=append,
             attach=attach,
             replace=replace,
-            mapping=pairs(mapping or (), "--map"),
-            fields=listed(fields),
-            ignore=listed(ignore),
+            mapping=parse_pairs("--map", mapping),
+            fields=parse_list(fields),
+            ignore=parse_list(ignore),
             sheet=sheet,
             length_unit=length_unit,
             sector=sector,
@@ -106,21 +108,21 @@ def import_cases(
             axis=axis,
             axisymmetric=axisymmetric,
             blocks=block or (),
-            coordinates=listed(coordinates),
+            coordinates=parse_list(coordinates),
             mesh=str(mesh.absolute()) if mesh else "",
             workers=workers,
         )
     matched = Table("name", "kind", "from", "unit", box=None)
     for match in report.matches:
         matched.add_row(match.name, match.kind, match.origin, match.conversion)
-    _print(*[matched] * bool(report.matches), *report.notes)
-    _print(f"{study.name}, source: {study.description.source}. {census(study.cases.values())}.")
+    show(*[matched] * bool(report.matches), *report.notes)
+    show(f"{study.name}, source: {study.description.source}. {census(study.cases.values())}.")
     if attach:
-        _print(f"The Validate page of {attach} now draws error maps against these cases.")
+        show(f"The Validate page of {attach} now draws error maps against these cases.")
     elif then_train:
         train(study.name, workspace=workspace)
     elif report.matches:
-        _print(f"Next: injector-explorer train {study.name}")
+        show(f"Next: injector-explorer train {study.name}")
 
 
 def inspect(
@@ -132,9 +134,8 @@ def inspect(
 ) -> None:
     """Show what the readers see in one CFD file."""
     from explorer.readers.isolation import inspect_file
-    from explorer.readers.options import listed
 
-    found = inspect_file(file, listed(coordinates), mesh)
+    found = inspect_file(file, parse_list(coordinates), mesh)
     if as_json:
         typer.echo(json.dumps(found))
         return
@@ -148,7 +149,7 @@ def inspect(
     blocks = Table("block", "points", "cells", "dimensions", box=None)
     for name, block in found["blocks"].items():
         blocks.add_row(name, *(f"{number:,}" for number in block.values()))
-    _print(f"{found['points']:,} points: {box} {found['length_unit']}", "", arrays, "", blocks)
+    show(f"{found['points']:,} points: {box} {found['length_unit']}", "", arrays, "", blocks)
 
 
 def export(
@@ -182,4 +183,8 @@ def export(
     typer.echo(f"Wrote {out}.", err=True)
 
 
-COMMANDS = {"import": import_cases, "inspect": inspect, "export": export}
+COMMANDS: dict[str, Callable[..., None]] = {
+    "import": import_cases,
+    "inspect": inspect,
+    "export": export,
+}

@@ -7,6 +7,9 @@ from typing import Any
 
 from explorer.errors import ExplorerError
 from explorer.jobs.queue import Queue
+from explorer.readers.intake import prepared
+from explorer.readers.options import Options
+from explorer.readers.uploads import Upload
 from explorer.study.case import census
 from explorer.study.progress import Progress
 from explorer.study.store import Study
@@ -15,20 +18,43 @@ from explorer.study.workspace import Workspace
 _READING = 0.6  # share of the progress bar; training takes the rest
 
 
+def import_and_train(
+    root: Path, name: str, progress: Progress, **request: Any
+) -> Callable[[], str]:
+    from explorer.surrogates.kinds import DEFAULT_KIND
+    from explorer.surrogates.recipe import Recipe
+    from explorer.surrogates.storage import Shelf
+    from explorer.surrogates.workshop import prepare
+
+    def part(start: float, end: float) -> Progress:
+        return lambda done, message: progress(start + (end - start) * done, message)
+
+    study = _take_in(root, part(0, _READING), **request)
+    shelf = Shelf(Workspace(root), study)
+    cards = shelf.cards().items()
+    if current := [n for n, card in cards if card.kind == DEFAULT_KIND and card.is_current(study)]:
+        return lambda: current[0]  # an exported study brings its own
+    try:
+        publish = prepare(shelf, Recipe.of(study, DEFAULT_KIND), part(_READING, 1))
+    except ExplorerError as error:
+        raise ExplorerError(f"The cases were imported, but training failed. {error}") from None
+    return lambda: publish().name
+
+
+def attach(root: Path, name: str, progress: Progress, **request: Any) -> Callable[[], str]:
+    study = _take_in(root, progress, **request)
+    first = next(case for case in study.cases.values() if case.status != "crashed")
+    return lambda: f"{study.name}/{first.name}"
+
+
 def _take_in(
     root: Path, progress: Progress, upload: str, table: str, options: dict[str, Any]
 ) -> Study:
-    from explorer.readers.intake import prepared
-    from explorer.readers.options import Options
-    from explorer.readers.uploads import Upload
-
-    workspace = Workspace(root)
-    files = Upload(workspace, upload)
+    files = Upload(Workspace(root), upload)
+    path, chosen = files.table(table), Options.of(**options)
     with (
         files.named_plainly(),
-        prepared(
-            workspace, files.table(table), Options.of(**options), files.root, progress
-        ) as publish,
+        prepared(files.workspace, path, chosen, files.root, progress) as publish,
         Queue(root).lock,  # a cancel comes before the study appears, or after
     ):
         study, report = publish()
@@ -37,31 +63,3 @@ def _take_in(
     print(*report.notes, census(study.cases.values()), sep="\n")
     shutil.rmtree(files.folder)
     return study
-
-
-def import_and_train(
-    root: Path, name: str, progress: Progress, upload: str, table: str, options: dict[str, Any]
-) -> Callable[[], str]:
-    from explorer.jobs.tasks import TASKS
-
-    study = _take_in(
-        root, lambda done, text: progress(_READING * done, text), upload, table, options
-    )
-    if not table and (models := sorted((root / "models" / study.name).glob("pod-gp*/model.json"))):
-        return lambda: models[-1].parent.name  # an exported study brings its own
-
-    def training(done: float, text: str) -> None:
-        progress(_READING + (1 - _READING) * done, text)
-
-    try:
-        return TASKS["train"](root, study.name, training, kind="pod-gp", seed=0)
-    except ExplorerError as error:
-        raise ExplorerError(f"The cases were imported, but training failed. {error}") from None
-
-
-def attach(
-    root: Path, name: str, progress: Progress, upload: str, table: str, options: dict[str, Any]
-) -> Callable[[], str]:
-    study = _take_in(root, progress, upload, table, options)
-    first = next(case for case in study.cases.values() if case.status != "crashed")
-    return lambda: f"{study.name}/{first.name}"

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from pydantic import BaseModel
 
 from explorer.errors import ExplorerError
+from explorer.jobs.importing import attach, import_and_train
 from explorer.study.progress import Progress
 from explorer.study.workspace import Workspace
 
@@ -57,4 +58,10 @@ def _simulate(root: Path, name: str, progress: Progress, design: dict[str, float
     return lambda: case.name
 
 
-TASKS: dict[str, Callable[..., Publish]] = {"train": _train, "tune": _tune, "simulate": _simulate}
+TASKS: dict[str, Callable[..., Publish]] = {
+    "train": _train,
+    "tune": _tune,
+    "simulate": _simulate,
+    "import": import_and_train,
+    "attach": attach,
+}

@@ -44,7 +44,7 @@ def partner(path: Path) -> Path:
             break
     raise ExplorerError(
         "as an AVBP solution, it needs one *.mesh.h5 beside it or in a MESH folder. "
-        "Name its mesh with --mesh, or in a column `mesh` of the table."
+        "Name its mesh with --mesh, or in a column `mesh`. For XDMF, name the .xdmf file."
     )
 
 

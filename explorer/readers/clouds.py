@@ -8,7 +8,7 @@ from scipy.spatial import Delaunay, KDTree, QhullError
 from explorer.errors import ExplorerError
 from explorer.study.arrays import Array, Indices, Mask
 
-_BRIDGE = 3.0  # times the size of the triangles around its corners
+_BRIDGE = 4.0  # times the size of the smallest triangle at each of its corners
 _SPECK = 6  # triangles: a smaller hole is only a gap in scattered points
 _LAYER = 0.002  # share of the points that, lying in a plane, make it a layer of the mesh
 
@@ -51,17 +51,15 @@ def delaunay(points: Array) -> Delaunay:
 def fluid_triangles(points: Array) -> Indices:
     """Delaunay's triangles without those that bridge a hole or a concave wall.
 
-    A bridge is far longer than the small triangles at each of its corners. Sizes are longest
+    A bridge is far longer than the smallest triangle at each of its corners. Sizes are longest
     edges, so that the flat cells of a boundary layer count as large.
     """
     mesh = delaunay(points)
     triangles: Indices = mesh.simplices
     corners = points[triangles]
     size = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
-    nodes, sizes = triangles.ravel(), size.repeat(3)
-    counts = np.bincount(nodes, minlength=len(points))
-    lower_third = (counts.cumsum() - counts + (counts - 1) // 3).clip(0)
-    local = sizes[np.lexsort((sizes, nodes))][lower_third]
+    local = np.full(len(points), np.inf)
+    np.minimum.at(local, triangles.ravel(), size.repeat(3))
     bridge: Mask = size > _BRIDGE * local[triangles].max(axis=1)
 
     cell, side = np.nonzero(bridge[:, None] & (mesh.neighbors >= 0) & bridge[mesh.neighbors])

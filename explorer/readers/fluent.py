@@ -25,7 +25,9 @@ def read_fluent(path: Path) -> Results:
         raise ExplorerError(f"its mesh, {case.name}, must lie beside it.")
     with h5py.File(case) as file:
         stored = file["meshes/1/cells/zoneTopology"]
-        zones = sorted(zip(*(stored[n][()].tolist() for n in ("minId", "maxId", "id")), strict=True))
+        zones = sorted(
+            zip(*(stored[n][()].tolist() for n in ("minId", "maxId", "id")), strict=True)
+        )
     values = _cell_values(data, zones[-1][1]) if data.is_file() else {}
     meshes = {}
     with watched():

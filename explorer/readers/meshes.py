@@ -19,7 +19,6 @@ VTK = (".vtk", ".vtu", ".vtp", ".vts", ".vtr", ".vti", ".vtm", ".pvtu", ".pvd", 
 XDMF = (".xdmf", ".xmf")
 ENSIGHT = (".case", ".encas")
 ENDINGS = (*VTK, *XDMF, *ENSIGHT, ".cgns")
-# VTK only warns of a text file that ends early, and fills in the rest from stale memory.
 _DAMAGE = re.compile(r"(?im)^ERROR:.*\n(.*)|^(.*(?:error reading|premature|unexpected e).*)")
 _NOT_READ = ("_0", "~", ".bak", ".BAK", ".old", ".save", ".orig")  # restarts and backups
 _FOAM_FIELD = re.compile(rb"class\s+vol(Scalar|Vector|SymmTensor|Tensor)Field\s*;")
@@ -66,6 +65,15 @@ def _blocks(data: Any, name: str = "") -> dict[str, pv.DataSet]:
     return found
 
 
+def _mark_end(reader: Any, path: Path) -> None:
+    """VTK fills a legacy text file that ends early from stale memory, but stops at a word."""
+    with path.open("rb") as file:
+        if re.search(rb"(?im)^ascii\s*$", file.read(2**9)):
+            content = path.read_bytes() + b"\nFIELD end 0\n"
+            reader.ReadFromInputStringOn()
+            reader.SetBinaryInputString(content, len(content))
+
+
 def read_mesh(path: Path) -> Results:
     ending, blocks = path.suffix.lower(), {}
     with watched():
@@ -79,6 +87,8 @@ def read_mesh(path: Path) -> Results:
             blocks = latest(reader)
         else:
             found = pv.get_reader(path, force_ext=".case" if ending in ENSIGHT else ending)
+            if ending == ".vtk":
+                _mark_end(found.reader, path)
             blocks = latest(found.reader)
     if ending in ENSIGHT:
         declared = r"(?m)^\s*(?:scalar|vector) per (?:node|element):[\d\s]*\s(\S+)\s+\S+\s*$"

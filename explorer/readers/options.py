@@ -1,6 +1,5 @@
 """All that a user can say about an import. The command and the page fill in the same record."""
 
-from collections.abc import Iterable
 from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -42,6 +41,11 @@ class Options(BaseModel):
     def _in_any_case(cls, given: str) -> str:
         return next((s for s in get_args(Source) if s.lower() == given.lower()), given)
 
+    @field_validator("ranges", mode="before")
+    @classmethod
+    def _from_text(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {n: span.split(":") if isinstance(span, str) else span for n, span in given.items()}
+
     @model_validator(mode="after")
     def _has_one_purpose(self) -> Self:
         if sum(map(bool, (self.like, self.append, self.attach))) > 1:
@@ -62,21 +66,3 @@ class Options(BaseModel):
                 for e in error.errors()
             )
             raise ExplorerError(f"Bad option: {'; '.join(faults)}.") from None
-
-
-def listed(text: str | None) -> tuple[str, ...]:
-    """The items of `a, b, c`."""
-    return tuple(filter(None, map(str.strip, (text or "").split(","))))
-
-
-def pairs(settings: Iterable[str], option: str) -> dict[str, str]:
-    """Settings of the form NAME=VALUE."""
-    found: dict[str, str] = {}
-    for setting in filter(str.strip, settings):
-        name, _, value = (part.strip() for part in setting.partition("="))
-        if not name or not value:
-            raise ExplorerError(f"{option} takes NAME=VALUE, but was given {setting!r}.")
-        if name in found:
-            raise ExplorerError(f"{option} gives {name} more than once.")
-        found[name] = value
-    return found

@@ -211,7 +211,9 @@ def _is_remark(cells: pd.DataFrame, width: int) -> "pd.Series[bool]":
     if cells[0].dtype.kind in "if":
         return filled == 0
     first = cells[0].fillna("").astype(str).str.strip()
-    sentence = (filled == 1) & (width > 1) & first.str.fullmatch(r"|[^\W\d].*\s.*")
+    sentence = (
+        (filled == 1) & cells[0].notna() & (width > 1) & first.str.fullmatch(r"|[^\W\d].*\s.*")
+    )
     return (filled == 0) | sentence | first.str.match(r"#(?:\s|$)")
 
 

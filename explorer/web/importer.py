@@ -10,26 +10,27 @@ from explorer.figures.preview import field_preview
 from explorer.jobs.queue import Job
 from explorer.readers import intake
 from explorer.readers.case_table import column_names
-from explorer.readers.options import Options, listed, pairs
+from explorer.readers.options import Options
 from explorer.readers.uploads import Upload
 from explorer.study.archive import archived_name
 from explorer.study.description import Source
+from explorer.study.typed import parse_list, parse_pairs
 from explorer.web import components as ui
 from explorer.web import wire
 from explorer.web.view import Library, View
 
 _TYPED = {  # label and example
-    "name": ("Name", "my-les"),
-    "solver": ("Solver", "AVBP 7.8"),
+    "name": ("Name", "e.g. my-les"),
+    "solver": ("Solver", "e.g. AVBP 7.8"),
     "plane": ("Plane", "z=0, or wedge"),
     "length_unit": ("Length unit", "as stated, or as fits"),
     "sector": ("Degrees that q_wall covers", "30"),
     "ignore": ("Ignore", "columns and arrays"),
-    "fields": ("Only these fields", "T, u"),
-    "blocks": ("Only these blocks", "internalMesh"),
-    "coordinates": ("Coordinates", "x, y"),
+    "fields": ("Only these fields", "e.g. T, u"),
+    "blocks": ("Only these blocks", "e.g. internalMesh"),
+    "coordinates": ("Coordinates", "e.g. x, y"),
     "sheet": ("Sheet", "of a workbook"),
-    "ranges": ("Range", "l_r=0:20"),
+    "ranges": ("Range", "e.g. l_r=0:20"),
 }
 _CHOSEN = ("table", "purpose", "inputs", "source", "axis", "mapping")
 _FORM = {name: State(f"import-{name}", "value") for name in (*_CHOSEN, *_TYPED)}
@@ -59,7 +60,7 @@ def panel(view: View) -> Component:
         "append": f"More cases for {study}",
         "attach": f"Higher-fidelity cases for {study}",
     }
-    mapping = dcc.Textarea("", id="import-mapping", placeholder="T=Temp [degC], one a line")
+    mapping = dcc.Textarea("", id="import-mapping", placeholder="e.g. T=Temp [degC], one a line")
     form = [
         _asked("Import as", _choice("purpose", purposes, "new"), "for-tables double"),
         _typed("name", ""),
@@ -95,8 +96,8 @@ def panel(view: View) -> Component:
         ),
         dcc.Store(id="upload"),
         html.Div(form, id="import-form", hidden=True),
-        dcc.Loading(html.Div(id="import-preview"), type="dot", delay_show=300),
         html.Div(id="import-job"),
+        dcc.Loading(html.Div(id="import-preview"), type="dot", delay_show=300),
         id="importer",
     )
 
@@ -104,7 +105,6 @@ def panel(view: View) -> Component:
 def _options(form: dict[str, Any], study: str) -> Options:
     purpose, _, like = form["purpose"].partition(" ")
     text = {name: (form[name] or "").strip() for name in _TYPED}
-    ranges = pairs(listed(text["ranges"]), "Range")
     return Options.of(
         name=study if purpose == "append" else text["name"],
         like=like,
@@ -114,11 +114,11 @@ def _options(form: dict[str, Any], study: str) -> Options:
         source=form["source"],
         axis=form["axis"][0],
         axisymmetric=len(form["axis"]) > 1,
-        mapping=pairs((form["mapping"] or "").splitlines(), "Map"),
+        mapping=parse_pairs("Map", filter(str.strip, (form["mapping"] or "").splitlines())),
         sector=text["sector"] or None,
-        ranges={name: span.split(":") for name, span in ranges.items()},
+        ranges=parse_pairs("Range", parse_list(text["ranges"])),
         **{name: text[name] for name in ("solver", "plane", "length_unit", "sheet")},
-        **{name: listed(text[name]) for name in ("ignore", "fields", "blocks", "coordinates")},
+        **{name: parse_list(text[name]) for name in ("ignore", "fields", "blocks", "coordinates")},
     )
 
 
@@ -135,6 +135,7 @@ def _preview(upload: Upload, found: intake.Preview) -> list[Component]:
                 className="preview-map",
             ),
             label=match.name,
+            className="preview-tab",
         )
         for match in report.matches
         if found.solution and match.kind == "field"

@@ -110,7 +110,9 @@ def test_an_npz_is_never_unpickled_and_a_square_grid_is_never_guessed(tmp_path):
 
 def _linked_vtm(inside, outside):
     writers.grid().save(outside / "secret.vtu")
-    blocks = '<vtkMultiBlockDataSet><DataSet index="0" file="../secret.vtu"/></vtkMultiBlockDataSet>'
+    blocks = (
+        '<vtkMultiBlockDataSet><DataSet index="0" file="../secret.vtu"/></vtkMultiBlockDataSet>'
+    )
     text = f'<VTKFile type="vtkMultiBlockDataSet" version="1.0">{blocks}</VTKFile>'
     return write(inside / "m.vtm", text)
 

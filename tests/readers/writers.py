@@ -11,7 +11,9 @@ NX, NY = 5, 4
 X, Y = (v.ravel() for v in np.meshgrid(np.linspace(0, 4, NX), np.linspace(0, 1.5, NY)))
 POINTS = np.c_[X, Y, 0 * X]
 _NODE = np.arange(NX * NY).reshape(NY, NX)
-QUADS = np.stack([_NODE[:-1, :-1], _NODE[:-1, 1:], _NODE[1:, 1:], _NODE[1:, :-1]], -1).reshape(-1, 4)
+QUADS = np.stack([_NODE[:-1, :-1], _NODE[:-1, 1:], _NODE[1:, 1:], _NODE[1:, :-1]], -1).reshape(
+    -1, 4
+)
 CENTRES = POINTS[QUADS].mean(axis=1)
 
 
@@ -33,7 +35,9 @@ def grid():
 
 
 def rows(*columns, separator=" "):
-    return "".join(separator.join(map(repr, row)) + "\n" for row in np.column_stack(columns).tolist())
+    return "".join(
+        separator.join(map(repr, row)) + "\n" for row in np.column_stack(columns).tolist()
+    )
 
 
 def write(path, text):
@@ -129,7 +133,10 @@ def cgns(folder):
         zone = node(base, "Zone", "Zone_t", "I4", [[NX, NY], [NX - 1, NY - 1], [0, 0]])
         node(zone, "ZoneType", "ZoneType_t", "C1", "Structured")
         for parent, arrays in (
-            (node(zone, "GridCoordinates", "GridCoordinates_t"), {"CoordinateX": X, "CoordinateY": Y}),
+            (
+                node(zone, "GridCoordinates", "GridCoordinates_t"),
+                {"CoordinateX": X, "CoordinateY": Y},
+            ),
             (
                 node(zone, "FlowSolution", "FlowSolution_t"),
                 {"Temperature": T, "VelocityX": U[:, 0], "VelocityY": U[:, 1]},
@@ -140,7 +147,7 @@ def cgns(folder):
     return folder / "run.cgns"
 
 
-def avbp(folder, nodes=len(X)):
+def avbp(folder, nodes=None):
     with h5py.File(folder / "run.mesh.h5", "w") as file:
         file.update({"Coordinates/x": X, "Coordinates/y": Y})
         file["Connectivity/qua->node"] = QUADS.ravel() + 1
@@ -171,7 +178,9 @@ def fluent(folder):
         found.attrs["nZones"] = len(spans)
         first, last = zip(*spans.values(), strict=True)
         found.update({"id": [*spans], "minId": first, "maxId": last})
-        found.update({name: [value] * len(spans) for name, value in (more | {"dimension": 2}).items()})
+        found.update(
+            {name: [value] * len(spans) for name, value in (more | {"dimension": 2}).items()}
+        )
         found["name"] = np.bytes_([";".join(f"zone-{zone}" for zone in spans)])
 
     with h5py.File(folder / "run.cas.h5", "w") as file:
@@ -194,7 +203,12 @@ def fluent(folder):
             sections(mesh.create_group(f"faces/c{side}"), [(1, cells)])
     with h5py.File(folder / "run.dat.h5", "w") as file:
         u, v, _ = velocity(CENTRES).T
-        stored = {"SV_T": temperature(CENTRES), "SV_U": u, "SV_V": v, "SV_Y": np.c_[u, v, 1 + v] / 9}
+        stored = {
+            "SV_T": temperature(CENTRES),
+            "SV_U": u,
+            "SV_V": v,
+            "SV_Y": np.c_[u, v, 1 + v] / 9,
+        }
         cells = file.create_group("results/1/phase-1/cells")
         cells["fields"] = np.bytes_(["".join(f"{name};" for name in stored) + "\0"])
         for name, values in stored.items():
@@ -202,19 +216,23 @@ def fluent(folder):
     return folder / "run.cas.h5"
 
 
-def openfoam(folder, cells=range(len(QUADS)), times=(1, 20, 100)):
+def openfoam(folder, cells=range(12), times=(1, 20, 100)):
     """One cell thick. Only the latest time, 100, holds the right temperature."""
     used, quads = np.unique(QUADS[[*cells]], return_inverse=True)
     count, sides = len(used), {}
     for cell, quad in enumerate(quads.reshape(-1, 4).tolist()):
-        faces = [(a, b, b + count, a + count) for a, b in zip(quad, quad[1:] + quad[:1], strict=True)]
+        faces = [
+            (a, b, b + count, a + count) for a, b in zip(quad, quad[1:] + quad[:1], strict=True)
+        ]
         for face in (*faces, quad[::-1], [n + count for n in quad]):
             sides.setdefault(frozenset(face), [face]).append(cell)
     faces = sorted(sides.values(), key=lambda side: (len(side) == 2, side[1:]))
     inner = sum(len(side) == 3 for side in faces)
 
-    def listing(items):
-        text = (f"({' '.join(map(str, item))})" if np.ndim(item) else str(item) for item in items)
+    def listing(items, size=""):
+        text = (
+            f"{size}({' '.join(map(str, item))})" if np.ndim(item) else str(item) for item in items
+        )
         return f"{len(items)}\n(\n" + "\n".join(text) + "\n)\n"
 
     def file(name, kind, body):
@@ -223,14 +241,17 @@ def openfoam(folder, cells=range(len(QUADS)), times=(1, 20, 100)):
 
     points = np.vstack([POINTS[used], POINTS[used] + [0, 0, 0.1]])
     file("constant/polyMesh/points", "vectorField", listing(points))
-    file("constant/polyMesh/faces", "faceList", listing([side[0] for side in faces]).replace("\n(", "\n4(").replace("4(\n", "(\n"))
+    file("constant/polyMesh/faces", "faceList", listing([side[0] for side in faces], "4"))
     file("constant/polyMesh/owner", "labelList", listing([side[1] for side in faces]))
     file("constant/polyMesh/neighbour", "labelList", listing([side[2] for side in faces[:inner]]))
     walls = f"1 ( walls {{ type patch; nFaces {len(faces) - inner}; startFace {inner}; }} )"
     file("constant/polyMesh/boundary", "polyBoundaryMesh", walls)
     centres = CENTRES[[*cells]]
     for time in times:
-        fields = {"T": ("Scalar", temperature(centres) * time / 100), "U": ("Vector", velocity(centres))}
+        fields = {
+            "T": ("Scalar", temperature(centres) * time / 100),
+            "U": ("Vector", velocity(centres)),
+        }
         for name, (kind, values) in fields.items():
             body = f"dimensions [0 0 0 0 0 0 0];\ninternalField nonuniform List<{kind.lower()}> "
             body += listing(values) + ";\nboundaryField { walls { type zeroGradient; } }\n"
@@ -248,7 +269,9 @@ def decomposed(folder):
 
 def raw(folder):
     write(folder / "T_cut.raw", f"# T  POINT_DATA {len(X)}\n# x y z  T\n" + rows(POINTS, T))
-    write(folder / "U_cut.raw", f"# U  POINT_DATA {len(X)}\n# x y z  U_x U_y U_z\n" + rows(POINTS, U))
+    write(
+        folder / "U_cut.raw", f"# U  POINT_DATA {len(X)}\n# x y z  U_x U_y U_z\n" + rows(POINTS, U)
+    )
     return folder
 
 
@@ -282,7 +305,7 @@ ON_NODES = {
         folder, x=X[:NX], y=Y[::NX], T=T.reshape(NY, NX), U=U.reshape(NY, NX, 3)
     ),
     "fluent text": text(
-        "nodenumber     x-coordinate     y-coordinate  temperature x-velocity y-velocity x-coordinate ",
+        "nodenumber  x-coordinate  y-coordinate  temperature x-velocity y-velocity x-coordinate ",
         _NUMBER, *_ALL, X, separator="  ",
     ),
     "cfx": text(
