@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pyvista as pv
@@ -25,7 +26,7 @@ _PART = "+"  # marks the values that only serve to compute others
 
 def convert(request: Request) -> Converted:
     results = read_results(request.path, request.options.coordinates, request.mesh, request.root)
-    with reading(request.path), np.errstate(invalid="ignore"):
+    with reading(request.path, IndexError), np.errstate(invalid="ignore"):
         solution, converted = _convert(results, request)
     request.target.write_bytes(solution.to_bytes())
     return converted
@@ -39,7 +40,9 @@ def _convert(results: Results, request: Request) -> tuple[Solution, Converted]:
     section = Section.of(blocks, options)
     matcher = Matcher(_channels(results, blocks, request, section), options, section.axes)
     fields = matcher.fields(like)
-    derivable = [name for name in merit.possible(shaped) if name not in request.tabled]
+    derivable = [
+        name for name in merit.possible(shaped) if name not in (*request.tabled, *options.ignore)
+    ]
     parts = {n for name in derivable for n in merit.INGREDIENTS[name] if n != "q_flux"}
     extras = {_PART + n: f for n in parts if (f := matcher.formula(n, KNOWN[n].unit))}
     extras |= {"fluid": mask} if (mask := matcher.formula("fluid", "")) else {}
@@ -63,6 +66,11 @@ def _convert(results: Results, request: Request) -> tuple[Solution, Converted]:
         fitting.check_bounds(plane, shaped, {n: f.channels[0].name for n, f in fields.items()})
 
     assert plane.triangles is not None
+    if not geometry and request.template:
+        plane = replace(
+            plane, triangles=_as_earlier(plane.points, plane.triangles, request.template)
+        )
+    assert plane.triangles is not None
     solution = Solution(plane.points, plane.triangles, {n: plane.values[n] for n in fields})
     matches, scalars = [formula.match for formula in fields.values()], {}
     if shaped and derivable:
@@ -71,7 +79,11 @@ def _convert(results: Results, request: Request) -> tuple[Solution, Converted]:
         wall, origins["q_flux"] = _wall(results, request, section)
         wall[:2] *= factor
         chamber = merit.Chamber(shaped, design, replace(solution, fields=found), origins, wall)
-        chamber.derive(derivable)
+        try:
+            chamber.derive(derivable)
+        except ExplorerError as error:
+            advice = f"Give it in the table, or --ignore it: one of {', '.join(derivable)}."
+            raise ExplorerError(f"{error} {advice}") from None
         solution.profiles.update(chamber.profiles)
         matches, scalars = matches + chamber.matches, chamber.scalars
     for name in results.profiles.keys() & shaped.profiles.keys() if shaped else ():
@@ -191,6 +203,15 @@ def _triangles(plane: Plane, request: Request) -> Indices:
         if clouds.fits(plane.points, earlier.points, earlier.triangles):
             return earlier.triangles
     return clouds.fluid_triangles(plane.points)
+
+
+def _as_earlier(points: Array, triangles: Indices, template: Path) -> Indices:
+    """A quadrilateral is split along its shorter diagonal, which changes as a mesh deforms."""
+    earlier = Solution.read(template)
+    if not clouds.fits(points, earlier.points, earlier.triangles):
+        return triangles
+    ours, theirs = (np.abs(clouds.areas(points, t)).sum() for t in (triangles, earlier.triangles))
+    return earlier.triangles if np.isclose(ours, theirs, 1e-4) else triangles
 
 
 def _wall(results: Results, request: Request, section: Section) -> tuple[Array, str]:

@@ -78,6 +78,10 @@ def describe(
         content["derived"] = {n: d for n, d in derived if d.powers.keys() <= inputs.keys()}
         content["published"] = _published(like, inputs, scalars)
     if fields and like and like.geometry:
+        for end in (0, 1):
+            marks = like.geometry.landmarks({n: spec["range"][end] for n, spec in inputs.items()})
+            if any((np.diff(lines) < 0).any() for lines in marks):
+                raise ExplorerError(f"With that --range, the walls of {like.title} would cross.")
         content |= {"geometry": like.geometry, "length_unit": like.length_unit}
     elif fields:
         same = len({file.topology for file in files}) == 1

@@ -31,7 +31,7 @@ def read_results(
     `coordinates` names the columns that hold positions, and `mesh` an AVBP solution's mesh.
     With `root`, nothing outside that folder is read.
     """
-    with reading(path, CsvError, ParseError, IndexError, TypeError, zlib.error):
+    with reading(path, CsvError, ParseError, IndexError, RuntimeError, TypeError, zlib.error):
         if not path.exists():
             raise ExplorerError("there is no such file.")
         if path.suffix.lower() in (".foam", ".openfoam"):

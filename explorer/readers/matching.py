@@ -1,7 +1,7 @@
 """Which of a file's arrays make each field of a study."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -70,6 +70,9 @@ class Matcher:
             return _copy(name, channel, unit)
         if name == "u_rms":
             return self._fluctuation(unit)
+        if name == "u" and (flux := self._pick("rhou")) and (density := self._pick("rho")):
+            ratio = _match(name, replace(flux, unit=""), unit, f"{flux.text} / {density.text}")
+            return Formula(ratio, (flux, density), np.divide)
         parts = [found for axis in "uvw" if name == "V" and (found := self._pick(axis))]
         if len(parts) < 2:
             return None

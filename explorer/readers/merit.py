@@ -17,7 +17,7 @@ from explorer.study.units import convert
 
 # What each output may be computed from, in the vocabulary's units.
 INGREDIENTS = {
-    "c_star": ("gamma", "cp", "R", "W", "p", "rho", "T", "T0", "u", "V"),
+    "c_star": ("gamma", "cp", "R", "W", "p", "p_abs", "rho", "T", "T0", "u", "V"),
     "l_flame": ("heat_release",),
     "q_wall": ("q_flux",),
     "q_flux": ("q_flux",),
@@ -29,9 +29,10 @@ _ON_WALL = 0.985  # share of the radius; the flat faces of a 5° wedge are at 0.
 
 def possible(like: Description | None) -> list[str]:
     """The outputs of a study that fields can give: it must be a chamber, with its face at x = 0."""
-    geometry = like.geometry if like else None
-    is_chamber = geometry and geometry.axisymmetric and 0 in geometry.x and "c_star" in like.scalars  # type: ignore[union-attr]
-    return [name for name in INGREDIENTS if like and is_chamber and name in like.outputs]
+    if not (like and (geometry := like.geometry) and geometry.axisymmetric):
+        return []
+    is_chamber = 0 in geometry.x and isinstance(geometry.y[-1], str)
+    return [name for name in INGREDIENTS if is_chamber and name in like.outputs]
 
 
 @dataclass
@@ -77,7 +78,7 @@ class Chamber:
         if "R" in found or "W" in found:
             r = get("R") if "R" in found else _UNIVERSAL / get("W")
         else:
-            r = get("p") / (get("rho") * get("T"))
+            r = get("p_abs" if "p_abs" in found else "p") / (get("rho") * get("T"))
         gamma = get("gamma") if "gamma" in found else get("cp") / (get("cp") - r)
         if "T0" in found:
             total = get("T0")
@@ -87,8 +88,7 @@ class Chamber:
         if not (meshed.any() and 20 < r.min() <= r.max() < 9000 and 1 < gamma.min() < 1.7):
             raise ExplorerError(
                 f"the gas at its outlet is not physical, going by {self._named(used)}, so c_star "
-                "cannot be computed. The pressure must be absolute; state units with --map, or "
-                "give c_star in the table."
+                "cannot be computed. The pressure must be absolute; --map states units."
             )
         value = performance.characteristic_velocity(gamma, r, total, grid.y[meshed])
         self._keep("c_star", value, "m/s", "equation 5", used)

@@ -32,6 +32,7 @@ KNOWN = {
         for name in "uvw"
     },
     "V": Known("Speed", "V", "m/s", "speed|mag(nitude)?u|(u|v|vel|velocity)mag(nitude)?"),
+    "rhou": Known("Axial momentum", "ρu", "kg/m²/s", "momentum{x}|{x}momentum|rho{u}"),
     "Mach": Known("Mach number", "Ma", "", "ma|mach(number)?"),
     "k": Known("Turbulent kinetic energy", "k", "m²/s²", "(sv)?k|tke|turb\\w*kineticenergy"),
     "Z": Known("Mixture fraction", "Z", "", "z(mix)?|(sv)?f|ft|mix(ture)?frac(tion)?"),

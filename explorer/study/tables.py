@@ -17,7 +17,7 @@ from explorer.errors import ExplorerError, one_of, reading
 from explorer.study import numerals
 from explorer.study.arrays import Array
 from explorer.study.description import Description
-from explorer.study.units import convert
+from explorer.study.units import convert, plain
 
 MAX_BYTES = 200 * 2**20
 WORKBOOKS = (".xlsx", ".xlsm")
@@ -25,6 +25,7 @@ _HEADER_WITHIN = 100  # lines
 _HEAD_BYTES = 2**18
 # A bracket holds a unit, unless it holds a component, as in Velocity[i].
 _HEADING = re.compile(r"(.*?)\s*(?:(?:\[(?![ijkXYZ0-8]\])|\()([^\[\]]*?)[\])])?", re.DOTALL)
+_WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
 _WORD = re.compile(r'"([^"]*)"|(\S+(?:\s+(?:\[[^\]]*\]|\([^)]*\)))?)')
 _NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,]*(?:[eEdD][-+]?\d+)?\s*")
 
@@ -41,7 +42,7 @@ class Heading(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> Self:
-        match = _HEADING.fullmatch(text := text.strip())
+        match = _HEADING.fullmatch((text := text.strip()).translate(_WIDE_BRACKETS))
         name, unit = match.groups("") if match else (text, "")
         return cls(text, name or text, unit.strip() if name else "")
 
@@ -107,8 +108,14 @@ class Table:
         cells.index += start + 2
         cells = cells[~_is_remark(cells, len(headings))]
         if len(cells) and (units := _unit_row(cells.iloc[0, : len(headings)].dropna())):
-            headings = [h._replace(unit=units.get(n, h.unit)) for n, h in enumerate(headings)]
+            headings = [
+                h._replace(unit=plain(units.get(n, "")) or h.unit) for n, h in enumerate(headings)
+            ]
             cells = cells.iloc[1:]
+        for column, heading in enumerate(headings) if as_text else ():
+            if (unit := _unit_in(cells[column])) and heading.unit in ("", unit):
+                cells[column] = cells[column].str.strip().str.removesuffix(unit)
+                headings[column] = heading._replace(unit=unit)
         if cells.empty:
             raise ExplorerError("it has a header but no rows.")
         for line in cells.index[cells.iloc[:, len(headings) :].notna().any(axis=1)][:1]:
@@ -206,15 +213,15 @@ def _find_header(lines: list[str], lacks: Lacks) -> tuple[int, str, list[Heading
 
 
 def _is_remark(cells: pd.DataFrame, width: int) -> "pd.Series[bool]":
-    """Empty rows, comments, and a sentence on a line of its own."""
+    """Empty rows, comments, totals, and a sentence on a line of its own."""
     filled = cells.notna().sum(axis=1)
     if cells[0].dtype.kind in "if":
         return filled == 0
     first = cells[0].fillna("").astype(str).str.strip()
     sentence = (
-        (filled == 1) & cells[0].notna() & (width > 1) & first.str.fullmatch(r"|[^\W\d].*\s.*")
+        (filled == 1) & cells[0].notna() & (width > 1) & first.str.fullmatch(r"\W*|[^\W\d].*\s.*")
     )
-    return (filled == 0) | sentence | first.str.match(r"#(?:\s|$)")
+    return (filled == 0) | sentence | first.str.match(r"(?i)#(?:\s|$)|(?:total|sum|average):?$")
 
 
 def _unit_row(row: "pd.Series[str]") -> dict[int, str]:
@@ -223,6 +230,14 @@ def _unit_row(row: "pd.Series[str]") -> dict[int, str]:
     if len(cells) and not any(_NUMBER.match(c) or len(c) > 12 for c in cells.values()):
         return {column: cell.strip("[]() ") for column, cell in cells.items()}
     return {}
+
+
+def _unit_in(column: "pd.Series[str]") -> str:
+    """The unit that every cell ends in, as in `7.5 mm`."""
+    cells = column.dropna().str.strip()
+    found = re.fullmatch(r"[-+−\d.,eE]+\s*(%|(?<=\s)[^\s.\d]\S{0,7})", next(iter(cells), ""))
+    is_shared = found and cells.str.fullmatch(rf"[-+−\d.,eE]+\s*{re.escape(found[1])}").all()
+    return found[1] if found and is_shared and "." not in found[1] else ""
 
 
 def read_designs(path: Path, description: Description) -> pd.DataFrame:

@@ -11,15 +11,16 @@ if TYPE_CHECKING:
     from pint import UnitRegistry
 
 _NONE = ("", "-", "1", "/", "–")
-# pint would read these as coulombs, farads, Boltzmann's constant and so on.
-_SPELLINGS = {"C": "degC", "F": "degF", "R": "degR", "k": "K", "w": "W", "pa": "Pa", "M": "m"}
-_SPELLINGS |= {"MM": "mm", "Mm": "mm", "CM": "cm", "S": "s", "Bar": "bar", "BAR": "bar", "PA": "Pa"}
+# pint would read these as Boltzmann's constant, megametres, coulombs and so on.
+_CAPITALS = {"k": "K", "w": "W", "pa": "Pa", "PA": "Pa", "S": "s", "Bar": "bar", "BAR": "bar"}
+_CAPITALS |= {"M": "m", "MM": "mm", "Mm": "mm", "CM": "cm", "M/S": "m/s"}
+_SPELLINGS = _CAPITALS | {"C": "degC", "F": "degF", "R": "degR"}
 _LONGEST = 40  # characters
 
 
 def plain(unit: str) -> str:
     """A unit as it is shown: nothing for a pure number."""
-    return "" if unit.strip() in _NONE else unit.strip()
+    return "" if unit.strip() in _NONE else _CAPITALS.get(unit.strip(), unit.strip())
 
 
 def convert(values: Array, unit: str, wanted: str) -> Array:

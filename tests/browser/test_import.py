@@ -107,6 +107,7 @@ def test_upload_preview_correct_import_explore_and_pass_the_study_on(
     tab[".ag-row[row-id='5'] .ag-checkbox-input"].click()
     tab["#exclude-cases"].click()
     expect(tab["#data-standing"]).to_contain_text("out of date (training cases: 1 left out)")
+    tab[".ag-row[row-id='5'] .ag-checkbox-input"].click()
     tab["#reset-cases"].click()
     expect(tab["#data-standing"]).to_contain_text("up to date")
 

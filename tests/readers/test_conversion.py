@@ -132,6 +132,11 @@ def test_a_variance_is_never_taken_for_a_raw_moment_nor_subgrid_k_for_u_rms(tmp_
     assert [*as_injector(path, source="LES")[0].fields] == ["u"]
 
 
+def test_momentum_is_divided_by_the_density(tmp_path, as_injector):
+    path = chamber.save(tmp_path / "a.vtu", Momentum=constant([60, 1, 1]), Density=constant(4))
+    np.testing.assert_allclose(as_injector(path)[0].fields["u"], 15)
+
+
 def test_an_ambiguous_name_stops_until_it_is_mapped(tmp_path, as_injector):
     path = chamber.save(tmp_path / "a.vtu", Temp=constant(20), temperature=constant(400))
     with pytest.raises(ExplorerError, match=r'any of Temp, temperature.*--map "T=Temp"'):

@@ -176,6 +176,15 @@ def test_one_command_goes_from_a_folder_to_a_model_that_predicts(tmp_path):
     np.testing.assert_allclose(found["T"], [10.5, np.nan], rtol=0.03)
 
 
+def test_a_mesh_that_deforms_is_still_aligned_node_to_node(tmp_path):
+    for n, shear in enumerate((-0.5, 0.5)):
+        mesh = writers.grid()
+        mesh.points = writers.POINTS @ [[1, 0, 0], [shear, 1, 0], [0, 0, 1]]
+        mesh.save(tmp_path / f"{n}.vtu")
+    study, _ = table(tmp_path, "a,file\n-0.5,0.vtu\n0.5,1.vtu\n", inputs=["a"], workers=2)
+    assert study.description.meshes.alignment == "nodes"
+
+
 def test_appended_cases_widen_the_study_once_and_never_twice(tmp_path, workspace):
     import_study(plates(tmp_path, [5] * 3), name="plate", inputs=["a"], source="DNS")
     more = plates(tmp_path / "more", [7, 7], first=4)

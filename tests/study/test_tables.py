@@ -27,6 +27,7 @@ def read(folder, content):
         "x [m],y (cm)\n0.0015,0.2\n-3e-3,0.4\n",
         "x,y\n[m],mm\n0.0015,2\n# a comment\n-3e-3,4\nExported on Monday\n",
         "Values of x and y\nsep=;\nx;y\r1,500;2\r-3;4\r",
+        "x,y\n-,-\n0.15 cm,2\n-0.3 cm,4\nTotal,6\n",
         "x y\n1.5D+00 2\n-3 0.4d1\n",
     ],
 )

@@ -5,7 +5,7 @@ from typing import Any
 
 import dash_ag_grid
 import pandas as pd
-from dash import Dash, Input, Output, State, ctx, dcc, html
+from dash import Dash, Input, Output, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
 from explorer.errors import ExplorerError
@@ -65,7 +65,7 @@ def _grid(study: Study) -> Component:
         defaultColDef={"flex": 1},
         rowClassRules={s: f"params.data.status == '{s}'" for s in ("crashed", "filtered")},
         dashGridOptions={"rowSelection": {"mode": "multiRow"}, "rowHeight": 30, "headerHeight": 34},
-        style={"height": 400},
+        style={"height": min(400, 82 + 30 * len(study.cases))},
     )
     return grid
 
@@ -125,6 +125,7 @@ def layout(view: View) -> Component:
                 ui.box("save", html.Button("CSV", id="save-cases"), dcc.Download(id="cases-file")),
             ),
             _grid(view.study),
+            dcc.Store(id="cases-listed", data=len(view.study.cases)),
             html.Pre(id="case-log"),
         ),
         ui.chart(
@@ -147,19 +148,18 @@ def callbacks(app: Dash, library: Library) -> None:
     importer.callbacks(app, library)
 
     @app.callback(
-        Output("data-standing", "children"), Input("status", "data"), State("view", "data")
-    )
-    def standing(_: Any, state: dict[str, str]) -> list[Component]:
-        return _standing(View(library, state["query"]))
-
-    @app.callback(
+        Output("data-standing", "children"),
         Output("cases", "rowData", allow_duplicate=True),
+        Output("cases-listed", "data"),
         Input("status", "data"),
+        State("cases-listed", "data"),
         State("view", "data"),
-        prevent_initial_call=True,
+        prevent_initial_call="initial_duplicate",
     )
-    def refresh(_: Any, state: dict[str, str]) -> list[dict[str, Any]]:
-        return _rows(View(library, state["query"]).study)
+    def refresh(_: Any, listed: int, state: dict[str, str]) -> tuple[Any, ...]:
+        view = View(library, state["query"])
+        count = len(view.study.cases)
+        return _standing(view), no_update if count == listed else _rows(view.study), count
 
     @app.callback(
         Output("cases", "rowData"),
