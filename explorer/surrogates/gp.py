@@ -6,7 +6,7 @@ Each process has the covariance
 
 a Matérn 5/2 kernel, a constant and noise. z warps each input and divides it by its length:
 z = log(1 + (eʷ − 1) x) / (w ℓ), which spends resolution near 0 for w > 0 and near 1 for w < 0.
-A process may serve several columns of values, which share ℓ, w and η but not their amplitude.
+A process may serve several columns of values, which share ℓ, w, η and the amplitude.
 """
 
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from explorer.surrogates.bfgs import minimise
 # With a score of cases, wider priors let the hyperparameters overfit.
 _LOG_LENGTH, _WARP, _LOG_NOISE = (1.0, 0.7, 1.0), (0.0, 0.7, 0.0), (-14.0, 3.0, -10.0)
 _LEAST_NOISE = 1e-10
-_STEPS, _TOLERANCE = 40, 0.02  # the tolerance is in log-likelihood a column
+_STEPS, _TOLERANCE = 40, 0.02  # the tolerance is in log-likelihood
 _CHUNK = 2**17  # covariance entries at a time, to stay in the processor's cache
 
 
@@ -61,11 +61,16 @@ def _whitening(z: Tensor, hyper: Tensor) -> tuple[Tensor, Tensor]:
     return inverse, slope
 
 
-def negative_log_likelihood(x: Tensor, y: Tensor, hyper: Tensor) -> tuple[Tensor, Tensor]:
-    """Σ over non-zero columns of n/2 log(yᵀK⁻¹y) + ½ log|K|, and its gradient in `hyper`.
+def _log_determinant(whitening: Tensor) -> Tensor:
+    return -2 * whitening.diagonal(dim1=1, dim2=2).log().sum(1)
 
-    The amplitudes are at their optimum. The gradient in K is written out, because autograd
-    through the factorisation takes three times as long.
+
+def negative_log_likelihood(x: Tensor, y: Tensor, hyper: Tensor) -> tuple[Tensor, Tensor]:
+    """n/2 log tr(yᵀK⁻¹y) + ½ log|K|, or 0 if y is, and its gradient in `hyper`.
+
+    The amplitude is at its optimum. The columns count as one observation: a field's nodes are far
+    from independent. The gradient in K is written out, because autograd through the
+    factorisation takes three times as long.
     """
     hyper = hyper.detach().requires_grad_()
     with torch.enable_grad():
@@ -73,16 +78,11 @@ def negative_log_likelihood(x: Tensor, y: Tensor, hyper: Tensor) -> tuple[Tensor
     with torch.no_grad():
         whitening, slope = _whitening(z, hyper)
         precision = whitening.mT @ whitening
-        used = y.any(dim=1)
-        columns = used.sum(1).to(y)
-        white = whitening @ y
-        misfit = torch.where(used, white.square().sum(1), 1)
-        value = len(x) / 2 * misfit.log().sum(1)
-        value -= columns * whitening.diagonal(dim1=1, dim2=2).log().sum(1)
-        alpha = whitening.mT @ white * (len(x) / misfit).sqrt()[:, None]
-        by_k = precision.mul_(columns[:, None, None]).baddbmm_(
-            alpha, alpha.mT, beta=0.5, alpha=-0.5
-        )
+        used, white = y.flatten(1).any(1), whitening @ y
+        misfit = torch.where(used, white.square().sum((1, 2)), 1)
+        value = len(x) / 2 * misfit.log() + used * _log_determinant(whitening) / 2
+        alpha = whitening.mT @ white * (len(x) / misfit).sqrt()[:, None, None]
+        by_k = precision.mul_(used[:, None, None]).baddbmm_(alpha, alpha.mT, beta=0.5, alpha=-0.5)
         by_noise = by_k.diagonal(dim1=1, dim2=2).sum(1, keepdim=True)
         pull = by_k.mul_(slope)
         by_z = 2 / 3 * (pull @ z - pull.sum(2, keepdim=True) * z)
@@ -96,26 +96,21 @@ class GaussianProcesses:
     hyper: Tensor  # (batch, 2·inputs + 1): log ℓ, w, log η
 
     @classmethod
-    def fit(cls, x: Tensor, y: Tensor) -> Self:
+    def fit(cls, x: Tensor, y: Tensor, start: Tensor | None = None) -> Self:
         """Maximise each marginal likelihood, under normal priors on the hyperparameters."""
         inputs = x.shape[1]
         centre, width, first = x.new_tensor(
             [_LOG_LENGTH] * inputs + [_WARP] * inputs + [_LOG_NOISE]
         ).T
-        start = first.repeat(len(y), 1)
-        columns = y.any(dim=1).sum(1).clamp(min=1)
+        start = first.repeat(len(y), 1) if start is None else start
         size = max(1, _CHUNK // len(x) ** 2) if x.is_cpu else len(y)
 
         def objective(hyper: Tensor, which: Tensor) -> tuple[Tensor, Tensor]:
             parts = zip(hyper.split(size), which.split(size), strict=True)
             results = [negative_log_likelihood(x, y[rows], h) for h, rows in parts]
             value, slope = (torch.cat(part) for part in zip(*results, strict=True))
-            # The columns count as one against the prior. POD coefficients are orthogonal by
-            # construction, so they are not independent evidence.
-            offset, count = (hyper - centre) / width, columns[which]
-            return value / count + offset.square().sum(1) / 2, slope / count[
-                :, None
-            ] + offset / width
+            offset = (hyper - centre) / width
+            return value + offset.square().sum(1) / 2, slope + offset / width
 
         return cls(x, y, minimise(objective, start, _STEPS, _TOLERANCE) if len(y) else start)
 
@@ -126,10 +121,19 @@ class GaussianProcesses:
         whitening = _whitening(z, self.hyper)[0]
         return z, whitening.mT.contiguous(), whitening @ self.y, _noise(self.hyper), *warp
 
+    @property
+    def whitened(self) -> Tensor:
+        """L⁻¹y"""
+        return self._conditioned[2]
+
+    @property
+    def log_determinant(self) -> Tensor:
+        return _log_determinant(self._conditioned[1])
+
     @cached_property
     def amplitude(self) -> Tensor:
-        """(batch, columns): the factor on k for each column."""
-        return self._conditioned[2].square().mean(1)
+        """(batch, columns): the factor on k that suits each column alone."""
+        return self.whitened.square().mean(1)
 
     def predict(self, x: Tensor, which: list[int] | None = None) -> tuple[Tensor, Tensor]:
         """The mean (which, designs, columns), and the variance of a new run (which, designs).

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -49,7 +50,7 @@ class Card(BaseModel):
     def folds(self) -> int:
         return len(self.fold_calibration)
 
-    @property
+    @cached_property
     def fitted(self) -> list[str]:
         """The cases that shaped the weights. A model of one fold is that fold's fit."""
         return [name for name, seen in self.cases.items() if self.folds > 1 or seen.fold]

@@ -38,7 +38,7 @@ class Settings(BaseModel):
         except ValidationError as error:
             faults = (
                 f"{'.'.join(str(part) for part in e['loc'] if part != 'by_field')} = "
-                f"{e['input']!r}: {e['msg'].lower()}"
+                f"{e['input']!r}: {e['msg'][:1].lower()}{e['msg'][1:]}"
                 for e in error.errors()
             )
             raise ExplorerError(f"Bad setting {'; '.join(faults)}.") from None

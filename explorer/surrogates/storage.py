@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import count
@@ -16,6 +18,8 @@ from explorer.surrogates.kinds import DEFAULT_KIND, KINDS
 from explorer.surrogates.model import Card, Model
 from explorer.surrogates.weights import from_bytes, to_bytes
 
+Stamped = tuple[str, int]  # a model's folder, and when its card was written
+
 
 @dataclass(frozen=True)
 class Shelf:
@@ -25,17 +29,22 @@ class Shelf:
     study: Study
 
     @cached_property
-    def _folders(self) -> dict[str, Path]:
-        parents = self.workspace.model_shelves(self.study)
-        found = (folder for parent in parents if parent.is_dir() for folder in parent.iterdir())
-        return {folder.name: folder for folder in found if (folder / "model.json").is_file()}
+    def _folders(self) -> dict[str, Stamped]:
+        """Listed for every frame of a drag, so with one system call a model, and no `Path`."""
+        found = {}
+        for parent in self.workspace.model_shelves(self.study):
+            for entry in os.scandir(parent) if parent.is_dir() else ():
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    stamp = os.stat(f"{entry.path}/model.json").st_mtime_ns  # noqa: PTH116
+                    found[entry.name] = entry.path, stamp
+        return found
 
     def cards(self) -> dict[str, Card]:
         """Each model's record by name, newest first. One that cannot be read is reported."""
         found = {}
         for name, folder in self._folders.items():
             try:
-                found[name] = _read_card(folder, _stamp(folder))
+                found[name] = _read_card(*folder)
             except ExplorerError as error:
                 warnings.warn(str(error), stacklevel=1)
         return dict(sorted(found.items(), key=lambda item: item[1].created, reverse=True))
@@ -67,7 +76,7 @@ class Shelf:
                     f"page, or with `injector-explorer train {self.study.name} --model {name}`."
                 )
             name = newest[one_of(name, [*newest, *folders], "model")]
-        model = _read_model(folders[name], _stamp(folders[name]))
+        model = _read_model(*folders[name])
         # Labels and notes follow the study, as long as it still means what the model learnt.
         current = self.study.description
         same = current.essentials == model.description.essentials
@@ -90,13 +99,9 @@ class Shelf:
         return replace(model, name=folder.name)
 
 
-def _stamp(folder: Path) -> int:
-    return (folder / "model.json").stat().st_mtime_ns
-
-
 @lru_cache(maxsize=256)
-def _read_card(folder: Path, stamp: int) -> Card:
-    path = folder / "model.json"
+def _read_card(folder: str, stamp: int) -> Card:
+    path = Path(folder, "model.json")
     with reading(path):
         content = json.loads(path.read_bytes())
         check_format(content["format"])
@@ -104,11 +109,11 @@ def _read_card(folder: Path, stamp: int) -> Card:
 
 
 @lru_cache(maxsize=12)
-def _read_model(folder: Path, stamp: int) -> Model:
-    card, path = _read_card(folder, stamp), folder / "weights.safetensors"
+def _read_model(folder: str, stamp: int) -> Model:
+    card, path = _read_card(folder, stamp), Path(folder, "weights.safetensors")
     with reading(path):
         content = path.read_bytes()
         if hashlib.sha256(content).hexdigest() != card.weights_sha256:
             raise ExplorerError("it is damaged: its checksum is not the one in model.json.")
         surrogate = from_bytes(card, content)
-    return Model(card.description, surrogate, card.calibration, name=folder.name, card=card)
+    return Model(card.description, surrogate, card.calibration, name=path.parent.name, card=card)

@@ -10,6 +10,7 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 from explorer.surrogates.bfgs import minimise
 from explorer.surrogates.gp import GaussianProcesses, negative_log_likelihood
 from explorer.surrogates.pod import pod
+from explorer.surrogates.regions import fit_regions, shares
 
 seeds = st.integers(0, 10_000)
 
@@ -52,7 +53,7 @@ def test_the_likelihood_is_the_normal_density_at_the_best_amplitude(seed):
 @given(seeds)
 def test_the_gradient_agrees_with_finite_differences(seed):
     (x, y, hyper), _, _ = problem(seed)
-    y = torch.cat([y, y.flip(1), 0 * y], dim=2)
+    y = torch.cat([y, 2 * y.flip(1), 0 * y], dim=2)
     ahead, behind = (
         negative_log_likelihood(x, y.expand(5, -1, -1), hyper + step * torch.eye(5))[0]
         for step in (1e-4, -1e-4)
@@ -69,6 +70,19 @@ def test_noise_is_found_and_not_interpolated():
     mean, variance = processes.predict(new)
     assert (mean[0] - torch.sin(6 * new)).abs().mean() < 0.04
     assert (variance * processes.amplitude).sqrt().mean() == pytest.approx(0.1, rel=0.25)
+
+
+def test_each_part_of_a_field_finds_the_input_that_it_depends_on():
+    x = torch.tensor(np.random.default_rng(0).random((30, 2)))
+    phases = torch.linspace(0, 3, 40)
+    field = torch.cat([torch.sin(7 * x[:, :1] + phases), torch.sin(7 * x[:, 1:] + phases)], 1)
+    basis, areas = pod(field, torch.ones(80), 10), torch.ones(80).double()
+    modes = basis.modes.float()
+    (hyper,) = fit_regions(x, basis.coefficients[None], [modes], [areas])
+    share, _ = shares(x, basis.coefficients, hyper, modes)
+    log_lengths = share.T.double() @ hyper[:, :2]
+    assert (log_lengths[:40, 1] > log_lengths[:40, 0] + 1).all()
+    assert (log_lengths[40:, 0] > log_lengths[40:, 1] + 1).all()
 
 
 def test_each_problem_of_a_batch_reaches_its_own_minimum():

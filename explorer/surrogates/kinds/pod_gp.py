@@ -5,7 +5,6 @@ The idea is that of MMGP (Casenave, Staber and Roynard, NeurIPS 2023).
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,20 +21,20 @@ from explorer.surrogates.dataset import Dataset
 from explorer.surrogates.device import device
 from explorer.surrogates.gp import GaussianProcesses
 from explorer.surrogates.pod import pod
+from explorer.surrogates.regions import fit_regions, shares
 from explorer.surrogates.settings import Settings
 
-# Modes of similar rank are similarly smooth, so each group shares one process. That
-# cross-validates as well as one process a mode, and fits faster. Wider groups do worse.
-GROUP_EDGES = (0, 1, 2, 4, 8, 16, 24)
+MODES = 48  # at most. All of them would gain 3 %, for twice the size and the time of a frame.
 _RESOLUTION = 1e-5  # of a field's largest value: no band is narrower
 
 
 class _Basis(NamedTuple):
-    """One output's modes, ready to be summed."""
+    """One output's modes and regions, ready to be summed."""
 
-    slots: Tensor  # each mode's place in the flattened (processes, columns) table
+    place: int  # among the outputs that have modes
     modes: Tensor  # (modes, nodes)
-    spreads: Tensor  # (groups, nodes): the variance at a node for a unit of a group's own
+    shares: Tensor  # (regions, nodes)
+    spreads: Tensor  # (regions, nodes): the variance at a node for a unit of a region's own
 
 
 class PodGp(Surrogate[Settings]):
@@ -49,10 +48,6 @@ class PodGp(Surrogate[Settings]):
         super().__init__(description, settings, tensors)
         t = self.tensors
         self._scalar_gps = GaussianProcesses(t["x"], t["scalars.y"], t["scalars.hyper"])
-        self._mode_gps = GaussianProcesses(t["x"], t["modes.y"], t["modes.hyper"])
-        self._groups = [*pairwise(t["group_edges"].tolist())]
-        self._reduced = [*description.profiles, *description.fields]
-        self._reduced += self._alignment.outline if description.fields else ()
         self._bases: dict[str, _Basis] = {}
         # One design's fields and profiles are asked for in turn, and share their coefficients.
         self._latest: tuple[Array, Tensor, Tensor] | None = None
@@ -73,7 +68,6 @@ class PodGp(Surrogate[Settings]):
         scalar_gps = GaussianProcesses.fit(x, (values - centre).T[..., None])
         tensors = {
             "x": x,
-            "group_edges": torch.tensor(GROUP_EDGES),
             "scalars.logarithmic": logarithmic,
             "scalars.centre": centre,
             "scalars.y": scalar_gps.y,
@@ -85,13 +79,11 @@ class PodGp(Surrogate[Settings]):
             weights |= dict.fromkeys(description.fields, alignment.areas(description.middle))
             weights |= {name: np.ones(data.snapshots[name].shape[1]) for name in alignment.outline}
             tensors |= {f"alignment.{k}": torch.as_tensor(v) for k, v in alignment.arrays.items()}
-        groups = [*pairwise(GROUP_EDGES)]
-        y = x.new_zeros(len(data.snapshots), len(groups), len(x), max(b - a for a, b in groups))
+        y, modes = x.new_zeros(len(data.snapshots), len(x), min(MODES, len(x))), []
         for index, (name, snapshots) in enumerate(data.snapshots.items()):
-            basis = pod(tensor(snapshots), tensor(weights[name]), GROUP_EDGES[-1])
-            for group, (first, last) in enumerate(groups):
-                columns = basis.coefficients[:, first:last]
-                y[index, group, :, : columns.shape[1]] = columns
+            basis = pod(tensor(snapshots), tensor(weights[name]), MODES)
+            y[index, :, : len(basis.modes)] = basis.coefficients
+            modes.append(basis.modes.float())
             unresolved = basis.truncation.square() + (_RESOLUTION * basis.mean.abs().max()) ** 2
             if alignment and name in description.fields:
                 unresolved += tensor(alignment.unresolved(snapshots.mean(axis=0))) ** 2
@@ -102,18 +94,19 @@ class PodGp(Surrogate[Settings]):
             is_output = name in description.outputs
             tensors[f"shapes.{name}"] = basis.modes.half() if is_output else basis.modes.float()
             tensors[f"unresolved.{name}"] = unresolved.float()
-        mode_gps = GaussianProcesses.fit(x, y.flatten(0, 1))
-        tensors |= {"modes.y": mode_gps.y, "modes.hyper": mode_gps.hyper}
+        if modes:
+            areas = [tensor(weights[name]) for name in data.snapshots]
+            tensors |= {"modes.y": y, "modes.hyper": fit_regions(x, y, modes, areas)}
         return cls(description, settings, tensors)
 
     @property
     def parameters(self) -> int:
-        fitted = ("scalars.y", "scalars.hyper", "modes.y", "modes.hyper", "mean.", "shapes.")
+        fitted = ("scalars.y", "scalars.hyper", "modes.", "mean.", "shapes.")
         return sum(t.numel() for name, t in self.tensors.items() if name.startswith(fitted))
 
     @property
     def facts(self) -> dict[str, object]:
-        return {"modes": {name: len(self.tensors[f"shapes.{name}"]) for name in self._reduced}}
+        return {"modes": {n: len(modes) for n, modes in prefixed(self.tensors, "shapes.").items()}}
 
     @torch.inference_mode()
     def scalars(self, designs: Array, names: Sequence[str]) -> dict[str, Estimate]:
@@ -146,15 +139,20 @@ class PodGp(Surrogate[Settings]):
         stored = prefixed(self.tensors, "alignment.")
         return restore(self.description, {name: t.cpu().numpy() for name, t in stored.items()})
 
+    @cached_property
+    def _mode_gps(self) -> GaussianProcesses:
+        """For each output in turn, one process a region."""
+        x, y, hyper = (self.tensors[name] for name in ("x", "modes.y", "modes.hyper"))
+        return GaussianProcesses(x, y.repeat_interleave(hyper.shape[1], 0), hyper.flatten(0, 1))
+
     def _basis(self, name: str) -> _Basis:
         if name not in self._bases:
-            modes, amplitude = self.tensors[f"shapes.{name}"].float(), self._mode_gps.amplitude
-            table = torch.arange(amplitude.numel(), device=modes.device)
-            own = table.view(len(self._reduced), len(self._groups), -1)[self._reduced.index(name)]
-            sizes = [max(0, min(last, len(modes)) - first) for first, last in self._groups]
-            slots = [row[:size] for row, size in zip(own, sizes, strict=True)]
-            amplitudes = torch.block_diag(*(amplitude.take(group) for group in slots)).float()
-            self._bases[name] = _Basis(torch.cat(slots), modes, amplitudes @ modes.square())
+            outline = self._alignment.outline if self.description.fields else ()
+            place = [*self.description.profiles, *self.description.fields, *outline].index(name)
+            y, hyper = (self.tensors[f"modes.{part}"][place] for part in ("y", "hyper"))
+            modes = self.tensors[f"shapes.{name}"].float()
+            share, amplitude = shares(self.tensors["x"], y, hyper, modes)
+            self._bases[name] = _Basis(place, modes, share, share * amplitude.float())
         return self._bases[name]
 
     @torch.inference_mode()
@@ -162,13 +160,14 @@ class PodGp(Surrogate[Settings]):
         row, latest = self.description.row(design), self._latest
         if latest is None or (latest[0] != row).any():
             mean, variance = self._mode_gps.predict(self._unit(row[None]))
-            latest = self._latest = row, mean.float(), variance.float().view(len(self._reduced), -1)
-        _, mean, variance = latest
+            shape = self.tensors["modes.hyper"].shape[:2]
+            latest = self._latest = row, mean.float().view(*shape, -1), variance.float().view(shape)
+        _, coefficients, variances = latest
         estimates = {}
         for name in names:
-            slots, modes, spreads = self._basis(name)
-            values = self.tensors[f"mean.{name}"].addmv(modes.T, mean.take(slots))
-            unresolved = self.tensors[f"unresolved.{name}"]
-            std = unresolved.addmv(spreads.T, variance[self._reduced.index(name)]).sqrt_()
-            estimates[name] = Estimate(values.cpu().numpy(), std.cpu().numpy())
+            place, modes, share, spreads = self._basis(name)
+            by_region = coefficients[place, :, : len(modes)] @ modes
+            mean = by_region.mul_(share).sum(0).add_(self.tensors[f"mean.{name}"])
+            std = self.tensors[f"unresolved.{name}"].addmv(spreads.T, variances[place]).sqrt_()
+            estimates[name] = Estimate(mean.cpu().numpy(), std.cpu().numpy())
         return estimates
