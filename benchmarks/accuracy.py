@@ -1,39 +1,39 @@
-"""The default model beside EZyRB's POD+RBF and SMT's kriging, on the same cases and grid.
+"""The default model beside the papers' models, EZyRB and SMT, on the same cases and grid.
 
     pip install -r benchmarks/requirements.txt
-    python -m benchmarks.accuracy [STUDY ...]
+    python -m benchmarks.accuracy [--noise] [STUDY ...]
 
-The peers get scaled inputs and the output's bounds. EZyRB also gets solid cells filled from the
-nearest fluid cell, and for each field the kernel that does best in cross-validation.
+The default and the peers are trained here, on one thread. The papers' models are the shipped
+ones. With --noise the training cases get the noise of `benchmarks/noise.py`, the errors are
+against the clean test cases, and the papers' models, which take hours to retrain, are left out.
 """
 
 import sys
 import tempfile
 import time
 import warnings
+from functools import partial
 
-import ezyrb
 import numpy as np
 from scipy.stats import gmean
-from smt.surrogate_models import KRG
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import heading, machine, row
+from benchmarks.noise import noisy_copy
+from benchmarks.peers import FIELD_PEERS, smt_krg
 from explorer import api
-from explorer.figures.labels import percent
-from explorer.study.sampling import Grid, nearest
-from explorer.study.truth import true_fields
+from explorer.analysis import leaderboard
+from explorer.figures.labels import duration, percent
+from explorer.study.sampling import filled
 from explorer.study.workspace import Workspace
-from explorer.surrogates.folds import assign_folds
+from explorer.surrogates import validation
+from explorer.surrogates.contract import Fitting
+from explorer.surrogates.dataset import Dataset
+from explorer.surrogates.device import one_thread
+from explorer.surrogates.recipe import Recipe
+from explorer.surrogates.scoring import Scores, compare, truths
+from explorer.surrogates.storage import Shelf
 
-KERNELS = [
-    *({"kernel": k, "degree": d} for k in ("linear", "thin_plate_spline", "cubic") for d in (1, 2)),
-    {"kernel": "quintic", "degree": 2},
-    *(
-        {"kernel": k, "epsilon": e}
-        for k in ("multiquadric", "inverse_multiquadric")
-        for e in (0.5, 1, 2, 4)
-    ),
-]
 MANY = 100_000
 
 
@@ -47,101 +47,145 @@ def timed(function, repeats=1):
     return result, float(np.median(times))
 
 
-def best_kernel(x, filled, truth, bounds):
-    errors, folds = np.zeros(len(KERNELS)), assign_folds(x, seed=0)
-    for out in (folds == fold for fold in range(folds.max() + 1)):
-        pod = ezyrb.POD("svd", rank=-1).fit(filled[~out].T)
-        coefficients = pod.transform(filled[~out].T).T
-        for index, settings in enumerate(KERNELS):
-            rbf = ezyrb.RBF(**settings)
-            rbf.fit(x[~out], coefficients)
-            found = pod.inverse_transform(rbf.predict(x[out]).T).T
-            errors[index] += np.nansum(np.abs(found.clip(*bounds) - truth[out]))
-    return KERNELS[errors.argmin()]
+class Contest:
+    def __init__(self, workspace, study, noisy):
+        self.workspace, self.study, self.noisy = workspace, study, noisy
+        self.description = description = study.description
+        self.model = api.train(study.name, workspace=workspace.root)
+        self.entries = leaderboard.entries(Shelf(workspace, study))
+        self.ours = next(entry for entry in self.entries if entry.name == self.model.name).test
+        groups = [study.usable(split) for split in ("train", "test")]
+        self.x, self.new = (description.unit_cube(study.designs(cases)) for cases in groups)
+        self.known, self.unseen = ([truths(description, c) for c in cases] for cases in groups)
+
+    def rivals(self, names):
+        """The papers' models and the nearest run: test errors, then fit and prediction times."""
+        found = {}
+        for entry in self.entries:
+            model, errors = entry.model, entry.test.errors(self.description)
+            if names[0] in errors and not (model and model.card.kind == "pod-gp"):
+                times = (
+                    [model.card.seconds, leaderboard.prediction_seconds(model, names)]
+                    if model
+                    else []
+                )
+                found[model.card.kind if model else entry.name] = [errors[n] for n in names], times
+        return found
+
+    def default(self, names):
+        """The fit reads the cases and aligns them too."""
+        description, recipe = self.description.only(names), Recipe.of(self.study, "pod-gp")
+
+        def from_disk():
+            recipe.kind.fit(Dataset.of(description, recipe.cases), recipe.settings, Fitting())
+
+        times = [timed(from_disk, 3)[1], leaderboard.prediction_seconds(self.model, names)]
+        return [self.ours.errors(self.description)[name] for name in names], times
+
+    def first_fold(self, names):
+        """The default with only the cases that the shipped networks were fitted to."""
+        case = next(n for n, seen in self.model.card.cases.items() if seen.fold == 0)
+        fold = validation.without(self.workspace, self.study, self.model, self.study.case(case))
+        found = {case.name: compare(fold, case) for case in self.study.usable("test")}
+        errors = Scores.of(self.description, found, self.model.card.scales).errors(self.description)
+        return [errors[name] for name in names], []
+
+    def peer(self, choose, names):
+        errors, choices, times = [], [], np.zeros(2)
+        for name in names:
+            truth, target = (
+                np.array([t[name].ravel() for t in g]) for g in (self.known, self.unseen)
+            )
+            snapshots = np.array([filled(t[name]).ravel() for t in self.known], float)
+            bounds, size = self.description.fields[name].bounds, abs(np.nanmean(truth))
+
+            def error(found, which, truth=truth, bounds=bounds):
+                return np.nansum(np.abs(found.clip(*bounds) - truth[which]))
+
+            choice, fit = choose(self.x, snapshots, error, self.noisy)
+            predict, seconds = timed(partial(fit, self.x, snapshots))
+            times += seconds, timed(partial(predict, self.new[:1]), 5)[1]
+            errors.append(100 * np.nanmean(np.abs(predict(self.new).clip(*bounds) - target)) / size)
+            choices.append(f"{name}: {choice}")
+        return errors, [*times], choices
 
 
-def fields(study, model, scores):
-    description = study.description
-    grid, cases = Grid.over(description.extent), [study.usable(s) for s in ("train", "test")]
-    x, new = (description.unit_cube(study.designs(group)) for group in cases)
-    known, unseen = ([true_fields(description, case, grid) for case in group] for group in cases)
-    heading("Field", "pod-gp E_n", "EZyRB E_n", "Ratio", "EZyRB's kernel")
-    ratios, fit_time, predict_time = [], 0, 0
-    for name, spec in description.fields.items():
-        truth, target = (
-            np.array([case[name].ravel() for case in group]) for group in (known, unseen)
-        )
-        filled = np.array([case[name][nearest(np.isfinite(case[name]))].ravel() for case in known])
-        settings = best_kernel(x, filled, truth, spec.bounds)
-        peer = ezyrb.ReducedOrderModel(
-            ezyrb.Database(x, filled), ezyrb.POD("svd", rank=-1), ezyrb.RBF(**settings)
-        )
-        fit_time += timed(peer.fit)[1]
-        predict_time += timed(lambda peer=peer: peer.predict(new[:1]), 21)[1]
-        found = np.asarray(peer.predict(new)).clip(*spec.bounds)
-        error = 100 * np.nanmean(np.abs(found - target)) / abs(np.nanmean(truth))
-        ours = scores[name]["E_n"]
-        ratios.append(error / ours)
-        kernel = ", ".join(f"{v}" if k == "kernel" else f"{k} {v}" for k, v in settings.items())
-        row(name, f"{ours:.3f} %", f"{error:.3f} %", f"{ratios[-1]:.1f}x", kernel)
-    print(f"| Geometric mean | | | {gmean(ratios):.1f}x | |\n")
-
-    def all_fields():
-        flow = model.flow(description.reference)
-        return [flow.on(grid, estimate.mean) for estimate in flow.fields.values()]
-
-    print(
-        f"All fields of one design on the grid: pod-gp {1e3 * timed(all_fields, 21)[1]:.1f} ms, ",
-        end="",
-    )
-    print(f"EZyRB {1e3 * predict_time:.1f} ms. One fit of EZyRB, all fields: {fit_time:.1f} s.\n")
+def table(title, names, rows):
+    heading(title, *names, "Geometric mean", "Fit", "Predict one")
+    for name, (errors, times) in rows.items():
+        spent = [*map(duration, times)] or ["", ""]
+        row(name, *(percent(e).removesuffix(" %") for e in (*errors, gmean(errors))), *spent)
 
 
-def scalars(study, model, scores):
-    description = study.description
-    train, test = study.usable("train"), study.usable("test")
-    x, new = (description.unit_cube(study.designs(group)) for group in (train, test))
-    many = np.random.default_rng(0).random((MANY, x.shape[1]))
-    heading("Scalar", "pod-gp E_r", "SMT KRG E_r", "Ratio", "KRG's kernel")
-    ratios, fit_time, predict_time = [], 0, 0
-    for name in description.scalars:
-        y, truth = (np.array([case.scalars[name] for case in group]) for group in (train, test))
-        peers = [KRG(corr=c, poly="linear", print_global=False) for c in ("squar_exp", "matern52")]
-        for peer in peers:
-            peer.set_training_values(x, y)
-            fit_time += timed(peer.train)[1] / len(peers)
-        peer = max(peers, key=lambda peer: peer.optimal_rlf_value)  # by likelihood
-        error = 100 * np.mean(np.abs(peer.predict_values(new).ravel() / truth - 1))
-        for answer in (peer.predict_values, peer.predict_variances):
-            predict_time += timed(lambda f=answer: [f(part) for part in np.split(many, 100)])[1]
-        ours = scores[name]["E_r"]
-        ratios.append(error / ours)
-        row(name, percent(ours), percent(error), f"{ratios[-1]:.1f}x", peer.options["corr"])
-    print(f"| Geometric mean | | | {gmean(ratios):.1f}x | |\n")
+def margin(title, rows, among):
+    ratios = np.min([rows[name][0] for name in among], axis=0) / rows["pod-gp"][0]
+    row(f"**{title} / pod-gp**", *(f"{r:.1f}x" for r in (*ratios, gmean(ratios))), "", "")
+
+
+def fields(contest):
+    names = [*contest.description.fields]
+    rivals, rows, notes = contest.rivals(names), {"pod-gp": contest.default(names)}, []
+    networks = [kind for kind in rivals if kind != leaderboard.NEAREST]
+    if networks:
+        rows["pod-gp on the networks' cases"] = contest.first_fold(names)
+    for peer, choose in FIELD_PEERS.items():
+        *rows[peer], choices = contest.peer(choose, names)
+        notes.append(f"{peer} chose {'; '.join(choices)}.")
+    table("E_n, %", names, rows := rows | rivals)
+    margin("Best peer", rows, FIELD_PEERS)
+    if networks:
+        margin("Best network", rows, networks)
+    faster = rows["SMT PODI"][1][0] / rows["pod-gp"][1][0]
+    print(f"\npod-gp fits {faster:.0f}x faster than PODI.", *notes, sep="\n", end="\n\n")
+
+
+def scalars(contest):
+    description, names = contest.description, [*contest.description.scalars]
+    many = np.random.default_rng(0).random((MANY, contest.x.shape[1]))
+    errors, times, slow = [], np.zeros(2), 0
+
+    def ask(peer, parts):
+        return [(peer.predict_values(x), peer.predict_variances(x)) for x in parts]
+
+    for name in names:
+        y, truth = (np.ravel([t[name] for t in group]) for group in (contest.known, contest.unseen))
+        peer, seconds = timed(partial(smt_krg, contest.x, y, contest.noisy))
+        times += seconds / 2, timed(partial(ask, peer, [contest.new[:1]]), 5)[1]  # of two kernels
+        slow += timed(partial(ask, peer, np.split(many, 100)))[1]
+        errors.append(100 * np.mean(np.abs(peer.predict_values(contest.new).ravel() / truth - 1)))
+    rows = {"pod-gp": contest.default(names), "SMT KRG": (errors, [*times])} | contest.rivals(names)
+    table("E_r, %", names, rows)
+    margin("SMT KRG", rows, ["SMT KRG"])
     low, high = description.ranges
     designs = dict(zip(description.inputs, (low + many * (high - low)).T, strict=True))
-    ours = timed(lambda: api.predict(model, designs), 3)[1]
-    print(f"All scalars with variance at {MANY:,} designs: pod-gp {ours:.2f} s, ", end="")
-    print(f"KRG {predict_time:.1f} s. One fit of KRG, all scalars: {fit_time:.1f} s.\n")
+    quick = timed(lambda: api.predict(contest.model, designs), 3)[1]
+    print(f"\nAll scalars with variance at {MANY:,} designs: pod-gp {duration(quick)}, ", end="")
+    print(f"KRG {duration(slow)}: {slow / quick:.1f}x.\n")
 
 
-def main(names):
+def bands(contest):
+    model, columns = contest.model, {"Cross-validation": contest.model.card.cross_validation}
+    columns["Test"] = contest.ours
+    if contest.noisy:
+        noisy = contest.study.usable("check")
+        columns["Test with noise"] = validation.evaluate(contest.workspace, model, noisy)
+    heading("Coverage of pod-gp's 95 % band, %", *model.outputs)
+    for title, scores in columns.items():
+        row(title, *(f"{100 * scores.outputs[name].coverage:.0f}" for name in model.outputs))
+    print()
+
+
+def main(arguments):
     warnings.simplefilter("ignore")
-    with tempfile.TemporaryDirectory() as folder:
-        for name in names or Workspace.at(folder).studies():
-            study, model = api.open_study(name, workspace=folder), api.train(name, workspace=folder)
-            found = api.evaluate(name, model.name, workspace=folder)
-            scores, source = found["models"][model.name], study.description.source
-            print(f"## {name}, {source}: {found['n_train']} train, {found['n_test']} test\n")
-            print(f"pod-gp trains and cross-validates in {model.card.seconds} s on {machine()}.\n")
-            fields(study, model, scores)
-            scalars(study, model, scores)
-            heading("Output", "CV E_n", "CV coverage", "Test coverage", "Test band ±")
-            for output, cv in model.card.cross_validation.outputs.items():
-                test = scores[output]
-                shares = f"{100 * cv.coverage:.1f} % | {100 * test['coverage']:.1f} %"
-                print(f"| {output} | {percent(cv.E_n)} | {shares} | {percent(test['band'])} |")
-            print()
+    noisy, names = "--noise" in arguments, [word for word in arguments if word != "--noise"]
+    with tempfile.TemporaryDirectory() as folder, one_thread(), threadpool_limits(1):
+        workspace = Workspace.at(folder)
+        for study in map(workspace.study, names or [*workspace.studies()]):
+            contest = Contest(workspace, noisy_copy(workspace, study) if noisy else study, noisy)
+            print(f"## {contest.study.name}, {study.description.source}: ", end="")
+            print(f"{len(contest.x)} train, {len(contest.new)} test; {machine()}\n")
+            for part in (fields, scalars, bands):
+                part(contest)
 
 
 if __name__ == "__main__":

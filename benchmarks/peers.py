@@ -1,0 +1,115 @@
+"""EZyRB and SMT at their best: scaled inputs, filled solid cells, settings by cross-validation.
+
+A peer is `fit(x, snapshots) -> predict(x)`, with one row a design throughout.
+"""
+
+from functools import partial
+from itertools import product
+
+import ezyrb
+import numpy as np
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern, WhiteKernel
+from smt.applications import PODI
+from smt.surrogate_models import KRG
+
+from explorer.surrogates.folds import assign_folds
+from explorer.surrogates.kinds.pod_gp import MODES
+
+_KERNELS = [
+    *({"kernel": k, "degree": d} for k in ("linear", "thin_plate_spline", "cubic") for d in (1, 2)),
+    {"kernel": "quintic", "degree": 2},
+    *(
+        {"kernel": kernel, "epsilon": epsilon}
+        for kernel in ("multiquadric", "inverse_multiquadric")
+        for epsilon in (0.5, 1, 2, 4)
+    ),
+]
+_KRG_KERNELS = ("squar_exp", "matern52")
+
+
+def _gpr(inputs, nu, normalizer):
+    lengths = np.ones(inputs), (0.01, 1000)
+    shape = Matern(*lengths, nu=nu) if nu else RBF(*lengths)
+    kernel = ConstantKernel(1, (1e-6, 1e8)) * shape + WhiteKernel(1e-5, (1e-12, 10))
+    return ezyrb.GPR(kernel, normalizer, optimization_restart=0)
+
+
+def _ezyrb(approximation, rank, x, snapshots):
+    mean, spread = snapshots.mean(axis=0), snapshots.std(axis=0).mean() * snapshots.shape[1] ** 0.5
+    database = ezyrb.Database(x, (snapshots - mean) / spread)
+    model = ezyrb.ReducedOrderModel(database, ezyrb.POD("svd", rank=rank), approximation())
+    model.fit()
+    return lambda new: mean + spread * np.asarray(model.predict(new))
+
+
+def _choose(approximations, ranks, x, snapshots, error):
+    """The best pair in 5-fold cross-validation. A fold's POD is shared by all candidates."""
+    candidates, folds = [*product(approximations, ranks)], assign_folds(x, 0, 5)
+    errors = np.zeros(len(candidates))
+    for out in (folds == fold for fold in range(5)):
+        mean = snapshots[~out].mean(axis=0)
+        spread = snapshots[~out].std(axis=0).mean() * snapshots.shape[1] ** 0.5
+        centred = ((snapshots[~out] - mean) / spread).T
+        modes = ezyrb.POD("svd", rank=-1).fit(centred).modes[:, :-1]
+        coefficients = centred.T @ modes
+        for index, (name, rank) in enumerate(candidates):
+            model = approximations[name]()
+            model.fit(x[~out], coefficients[:, :rank])
+            errors[index] += error(mean + spread * model.predict(x[out]) @ modes[:, :rank].T, out)
+    name, rank = candidates[errors.argmin()]
+    return f"{name}, {rank} modes", partial(_ezyrb, approximations[name], rank)
+
+
+def ezyrb_rbf(x, snapshots, error, noisy):
+    """`error(predicted, which cases)` judges a candidate. Returns the choice, and its `fit`."""
+    options = [k | {"smooth": s} for k in _KERNELS for s in ((1e-3, 0.03, 0.3) if noisy else (0,))]
+    kinds = {" ".join(map(str, o.values())): partial(ezyrb.RBF, **o) for o in options}
+    return _choose(kinds, _ranks(x, noisy), x, snapshots, error)
+
+
+def ezyrb_gpr(x, snapshots, error, noisy):
+    kinds = {
+        (f"Matérn {nu}" if nu else "Gaussian") + " normalised" * each: partial(
+            _gpr, x.shape[1], nu, each
+        )
+        for nu, each in ((1.5, False), (2.5, False), (None, False), (2.5, True))
+    }
+    return _choose(kinds, _ranks(x, noisy), x, snapshots, error)
+
+
+def _ranks(x, noisy):
+    return [4, 8, len(x) - 1] if noisy else [len(x) - 1]
+
+
+def _podi(options, modes, x, snapshots):
+    model = PODI()
+    model.compute_pod(snapshots.T, n_modes=min(modes, len(x) - 1), seed=0)
+    model.set_interp_options("KRG", [options])
+    model.set_training_values(x)
+    model.train()
+    return lambda new: model.predict_values(new).T
+
+
+def smt_podi(x, snapshots, error, noisy):
+    """With as many modes as ours. It is slow, so one fold and 8 modes choose its kernel."""
+    out = assign_folds(x, 0, 5) == 0
+    options = min(
+        ({"corr": kernel, "eval_noise": noisy} for kernel in _KRG_KERNELS),
+        key=lambda o: error(_podi(o, 8, x[~out], snapshots[~out])(x[out]), out),
+    )
+    modes = min(8 if noisy else MODES, len(x) - 1)
+    return f"{options['corr']}, {modes} modes", partial(_podi, options, modes)
+
+
+def smt_krg(x, values, noisy):
+    """Trained, with a linear trend and the kernel that has the higher likelihood."""
+    models = [
+        KRG(corr=c, poly="linear", eval_noise=noisy, print_global=False) for c in _KRG_KERNELS
+    ]
+    for model in models:
+        model.set_training_values(x, values)
+        model.train()
+    return max(models, key=lambda model: model.optimal_rlf_value)
+
+
+FIELD_PEERS = {"EZyRB POD+RBF": ezyrb_rbf, "EZyRB POD+GPR": ezyrb_gpr, "SMT PODI": smt_podi}
