@@ -20,7 +20,7 @@ from explorer.study.tables import Heading, Table, find, key
 from explorer.study.units import plain
 
 MOST_ROWS, MOST_INPUTS, MOST_SCALARS = 5000, 20, 200
-_ROLES = {
+ROLES = {
     "file": ("file", "filename", "fieldfile", "path", "filepath"),
     "mesh": ("mesh", "meshfile"),
     "split": ("split",),
@@ -84,7 +84,7 @@ class CaseTable:
             name: self._numbers(name, "input", texts, known.get(name), self.inputs)
             for name, texts in inputs.items()
         }
-        texts = {role: self._texts(role) for role in _ROLES}
+        texts = {role: self._texts(role) for role in ROLES}
         results = self._results()
         for index, line in enumerate(self.table.cells.index):
             if texts["split"][index].lower() not in _SPLITS:
@@ -104,13 +104,12 @@ class CaseTable:
     def _results(self) -> dict[str, Array]:
         headings, like, mapping = self.table.headings, self.like, self.options.mapping
         self._used |= {n for text in self.options.ignore if (n := find(headings, text)) is not None}
-        wanted = {n: _spellings(n, s, mapping) for n, s in like.scalars.items()} if like else {}
-        taken = {*self.inputs, *_ROLES, *(like.outputs if like else ())}
+        known = like.scalars if like else {}
+        wanted = {name: _spellings(name, spec, mapping) for name, spec in known.items()}
+        taken = {*self.inputs, *ROLES, *(like.outputs if like else ())}
         wanted |= {name: [text] for name, text in mapping.items() if name not in taken}
         results = {
-            name: self._numbers(
-                name, "scalar", texts, like and like.scalars.get(name), self.scalars
-            )
+            name: self._numbers(name, "scalar", texts, known.get(name), self.scalars)
             for name, texts in wanted.items()
             if _find(headings, texts) not in (None, *self._used)
         }
@@ -123,7 +122,7 @@ class CaseTable:
                 skipped.append(text or f"column {column + 1}")
                 continue
             name = identifier(name)
-            while name in self.inputs or name in results or name.lower() in _ROLES:
+            while name in self.inputs or name in results or name.lower() in ROLES:
                 name += "_2"
             results[name] = self._numbers(name, "scalar", [text], None, self.scalars)
         if skipped:
@@ -167,7 +166,7 @@ class CaseTable:
 
     def _texts(self, role: str) -> list[str]:
         mapped = self.options.mapping.get(role)
-        column = _find(self.table.headings, [mapped] if mapped else [*_ROLES[role]])
+        column = _find(self.table.headings, [mapped] if mapped else [*ROLES[role]])
         if column is None or column in self._used:
             return [""] * len(self.table.cells)
         self._used.add(column)

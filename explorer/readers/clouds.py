@@ -69,7 +69,11 @@ def fluid_triangles(points: Array) -> Indices:
     return triangles[~(bridge & (is_open | (np.bincount(hole) >= _SPECK))[hole])]
 
 
-def areas(points: Array, triangles: Indices) -> Array:
+def area(points: Array, triangles: Indices) -> float:
+    return float(np.abs(_signed(points, triangles)).sum() / 2)
+
+
+def _signed(points: Array, triangles: Indices) -> Array:
     """Twice the signed area of each triangle."""
     (ax, ay), (bx, by) = ((points[triangles[:, n]] - points[triangles[:, 0]]).T for n in (1, 2))
     doubled: Array = ax * by - ay * bx
@@ -80,5 +84,5 @@ def fits(points: Array, other: Array, triangles: Indices) -> bool:
     """Whether `points` are `other` in the same order, moved without folding their triangles."""
     if points.shape != other.shape:
         return False
-    moved = areas(points, triangles) * np.sign(areas(other, triangles))
+    moved = _signed(points, triangles) * np.sign(_signed(other, triangles))
     return bool(-moved[moved < 0].sum() < 1e-4 * moved.sum())

@@ -55,7 +55,6 @@ def is_solid(plane: Plane) -> Mask:
 
 def only_fluid(plane: Plane, geometry: Geometry | None, design: Design) -> Plane:
     """Drop the triangles that touch a solid node. NaN stands for solid only where that can be."""
-    assert plane.triangles is not None
     solid, (x, y) = is_solid(plane), plane.points.T
     values = {name: v for name, v in plane.values.items() if name != "fluid"}
     wrong = solid & ~_is_masked(plane)
@@ -66,23 +65,25 @@ def only_fluid(plane: Plane, geometry: Geometry | None, design: Design) -> Plane
     elif wrong.any() and len(np.unique(x)) * len(np.unique(y)) == len(x):
         # A regular grid has no other way to show hardware: as a patch, in every field at once.
         in_patch = np.zeros(len(x), bool)
-        in_patch[plane.triangles[solid[plane.triangles].sum(axis=1) > 1]] = True
+        in_patch[plane.cells[solid[plane.cells].sum(axis=1) > 1]] = True
         wrong &= ~(in_patch & np.isnan([*values.values()]).all(axis=0))
     for node in np.flatnonzero(wrong)[:1]:
-        names = ", ".join(name for name, v in values.items() if not np.isfinite(v[node]))
+        names = ", ".join(
+            name.lstrip("+") for name, v in values.items() if not np.isfinite(v[node])
+        )
         raise ExplorerError(
             f"it has NaN, infinity or no value in the fluid, at {wrong.sum():,} of its points: "
             f"first in {names} at ({x[node]:.4g}, {y[node]:.4g})."
         )
-    return replace(plane, values=values).keeping(~solid[plane.triangles].any(axis=1))
+    return replace(plane, values=values).keeping(solid[plane.cells].sum(axis=1) == 0)
 
 
 def inside(plane: Plane, like: Description, design: Design) -> Plane:
     """The part in the study's geometry, which it must fill."""
-    assert plane.triangles is not None and like.geometry
+    assert like.geometry
     x0, x1, y0, y1 = window = window_of(like, design)
     grid = Grid.over(window, (64, 128))
-    meshed = sample(Solution(plane.points, plane.triangles, {"y": plane.points[:, 1]}), grid)["y"]
+    meshed = sample(Solution(plane.points, plane.cells, {"y": plane.points[:, 1]}), grid)["y"]
     covered = np.isfinite(meshed)[like.geometry.fluid(design, grid.x[None], grid.y[:, None])].mean()
     (left, bottom), (right, top) = plane.points.min(axis=0), plane.points.max(axis=0)
     spans = (
@@ -92,7 +93,7 @@ def inside(plane: Plane, like: Description, design: Design) -> Plane:
     )
     if covered < _LEAST_COVERED:
         raise ExplorerError(f"it covers only {covered:.0%} of the study's geometry. {spans}")
-    x, y = plane.points.T[:, plane.triangles]
+    x, y = plane.points.T[:, plane.cells]
     within = (x.max(axis=1) > x0) & (x.min(axis=1) < x1)
     highest = y[within][y[within].max(axis=1).argmax()]
     misses = abs(highest.max() - y1) > _WALL_SLACK * (y1 - y0) + np.ptp(highest)

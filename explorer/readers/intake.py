@@ -1,5 +1,6 @@
 """The way in for whatever a user brings: a table, a folder, a zip of both, or an exported study."""
 
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 
 from explorer.errors import ExplorerError
 from explorer.readers import isolation
-from explorer.readers.importing import Import, scratch
+from explorer.readers.importing import Import
 from explorer.readers.options import Options
 from explorer.readers.report import Report
 from explorer.study import archive
@@ -96,6 +97,15 @@ def preview(workspace: Workspace, table: Path, options: Options, root: Path | No
         job.report.notes += converted.notes
         caption = f"{found.caption}. This is {entry.shown}."
         return Preview(job.report, caption, Solution.read(request.target), converted.length_unit)
+
+
+@contextmanager
+def scratch(workspace: Workspace) -> Iterator[Path]:
+    folder = workspace.scratch()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def tables_in(folder: Path) -> list[Path]:

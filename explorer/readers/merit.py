@@ -19,8 +19,8 @@ from explorer.study.units import convert
 INGREDIENTS = {
     "c_star": ("gamma", "cp", "R", "W", "p", "p_abs", "rho", "T", "T0", "u", "V"),
     "l_flame": ("heat_release",),
-    "q_wall": ("q_flux",),
-    "q_flux": ("q_flux",),
+    "q_wall": (),  # these two come from the wall, and not from the plane
+    "q_flux": (),
 }
 _UNIVERSAL = 8314.462618  # J/(kmol K)
 _STATIONS = 200  # along the wall
@@ -58,7 +58,7 @@ class Chamber:
             release = np.ma.masked_invalid(sample(self.solution, grid)["heat_release"])
             mean = np.ma.average(release, axis=0, weights=grid.y)
             known = ~np.ma.getmaskarray(mean)
-            length = performance.flame_length(grid.x[known], mean.compressed(), x)
+            length = performance.flame_length(grid.x[known], np.ma.compressed(mean), x)
             self._keep("l_flame", length, self.like.length_unit, "equation 7", ["heat_release"])
         if {"q_wall", "q_flux"} & {*names}:
             self._wall_heat(x, r, names)

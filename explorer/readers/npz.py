@@ -9,7 +9,7 @@ import pyvista as pv
 
 from explorer.errors import ExplorerError
 from explorer.readers import coordinates
-from explorer.readers.results import Results, check_nodes, cloud, padded, with_arrays
+from explorer.readers.results import Results, cloud, padded, polygons, with_arrays
 from explorer.study.archive import check_unpacked_size
 from explorer.study.arrays import Array
 from explorer.study.case import Solution
@@ -47,8 +47,7 @@ def read_npz(path: Path, given: Sequence[str] = ()) -> Results:
     if faces is not None:
         if faces.ndim != 2 or faces.shape[1] not in (3, 4) or faces.dtype.kind not in "iu":
             raise ExplorerError("its cells must be integers of the shape (n, 3) or (n, 4).")
-        check_nodes(faces, len(points))
-        block = pv.PolyData.from_regular_faces(points, faces)
+        block = polygons(points, faces)
     elif len(shape) > 1:
         block = pv.StructuredGrid()
         block.points, block.dimensions = points, (*shape[::-1], 1)[:3]

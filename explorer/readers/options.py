@@ -26,15 +26,15 @@ class Options(BaseModel):
     mapping: dict[str, str] = {}  # a quantity's name -> its column or array, perhaps with a unit
     ignore: tuple[str, ...] = ()
     fields: tuple[str, ...] = ()
-    coordinates: tuple[str, ...] = Field((), max_length=3)
+    coordinates: tuple[str, ...] = Field(default=(), max_length=3)
     blocks: tuple[str, ...] = ()
     mesh: str = ""
     length_unit: str = ""
     plane: str = ""  # such as z=0, or wedge
     axis: Literal["x", "y", "z"] = "x"
     axisymmetric: bool = False
-    sector: float | None = Field(None, gt=0, le=360)
-    workers: int = Field(1, ge=1, le=64)
+    sector: float | None = Field(default=None, gt=0, le=360)
+    workers: int = Field(default=1, ge=1, le=64)
 
     @field_validator("source", mode="before")
     @classmethod

@@ -10,7 +10,7 @@ import pyvista as pv
 from explorer.errors import ExplorerError
 from explorer.readers import clouds
 from explorer.readers.options import Options
-from explorer.readers.results import cloud, dimensions, padded
+from explorer.readers.results import cloud, dimensions, polygons, with_arrays
 from explorer.study.arrays import Array, Indices, Mask
 
 _FLAT = 1e-5  # share of a mesh's size below which it has no thickness
@@ -24,23 +24,38 @@ class Plane:
     triangles: Indices | None  # None until a cloud of points has been triangulated
     values: dict[str, Array]
 
+    @property
+    def cells(self) -> Indices:
+        """Its triangles, or for a cloud of points, Delaunay's."""
+        return clouds.delaunay(self.points).simplices if self.triangles is None else self.triangles
+
+    @classmethod
+    def of(cls, surface: pv.PolyData, basis: Array) -> Self:
+        """`basis` (3, 2) has the directions of x and y."""
+        surface = surface.triangulate(pass_verts=False, pass_lines=False)
+        values = {name: np.asarray(v, float) for name, v in surface.point_data.items()}
+        return cls(
+            np.asarray(surface.points, float) @ basis,
+            np.asarray(surface.regular_faces, np.intp),
+            values,
+        )
+
+    def surface(self) -> pv.DataSet:
+        return with_arrays(polygons(self.points, self.cells), self.values)
+
     def keeping(self, cells: Mask) -> Self:
         """Only these triangles, and only their nodes."""
-        assert self.triangles is not None
         if not cells.any():
             raise ExplorerError("none of its cells lies in the fluid.")
-        used = np.bincount(self.triangles[cells].ravel(), minlength=len(self.points)) > 0
-        triangles = (used.cumsum() - 1)[self.triangles[cells]]
+        used = np.bincount(self.cells[cells].ravel(), minlength=len(self.points)) > 0
+        triangles = (used.cumsum() - 1)[self.cells[cells]]
         return type(self)(
             self.points[used], triangles, {n: v[used] for n, v in self.values.items()}
         )
 
     def at(self, points: Array) -> tuple[Mask, dict[str, Array]]:
         """Which points lie on it, and the values there. VTK gives zero for the others."""
-        faces = clouds.delaunay(self.points).simplices if self.triangles is None else self.triangles
-        surface = pv.PolyData.from_regular_faces(padded(self.points), faces)
-        surface.point_data.update(self.values)
-        found = cloud(points).sample(surface, locator="static_cell")
+        found = cloud(points).sample(self.surface(), locator="static_cell")
         return found["vtkValidPointMask"] > 0, {name: found[name] for name in self.values}
 
 
@@ -92,7 +107,7 @@ class Section:
         return float(np.degrees(np.ptp(self.angles))) if self.angles else None
 
     def __str__(self) -> str:
-        along, across, normal = self.axes
+        along, across, normal = list(self.axes)
         if self.height is None:
             return f"averaged over {self.degrees:.3g}° around the {along} axis"
         if self.is_flat:
@@ -121,26 +136,25 @@ class Section:
             np.cos(angle) * y + np.sin(angle) * z,
             np.cos(angle) * z - np.sin(angle) * y,
         )
-        basis, names = np.c_[along, across], mesh.point_data.keys()
+        basis = np.c_[along, across]
         if not dimensions(mesh):
-            points, values = mesh.points, np.column_stack([mesh.point_data[n] for n in names])
-            if not self.is_flat:
-                points, values = clouds.cut(points, values, points @ normal - height, normal)
-            if self.height is None:
-                near = points @ across >= -_FLAT * mesh.length
-                points, values = points[near], values[near]
-            _check_met(len(points))
-            points, values = clouds.without_repeats(np.asarray(points) @ basis, values)
-            return Plane(points, None, dict(zip(names, values.T, strict=True)))
+            return self._cut_cloud(mesh, basis, normal, height)
         if self.is_flat:
-            surface = mesh.extract_surface(algorithm="dataset_surface")
+            surface = mesh.extract_surface(algorithm="dataset_surface", pass_pointid=False)
         else:
             surface = mesh.slice(normal=normal, origin=height * normal, generate_triangles=True)
         _check_met(surface.n_cells)
-        surface = surface.triangulate(pass_verts=False, pass_lines=False)
-        values = {name: np.asarray(surface.point_data[name], float) for name in names}
-        plane = Plane(np.asarray(surface.points, float) @ basis, surface.regular_faces, values)
+        plane = Plane.of(surface, basis)
         return upper_half(plane) if self.height is None else plane
+
+    def _cut_cloud(self, mesh: pv.DataSet, basis: Array, normal: Array, height: float) -> Plane:
+        points, values = np.asarray(mesh.points), np.column_stack(mesh.point_data.values())
+        if not self.is_flat:
+            points, values = clouds.cut(points, values, points @ normal - height, normal)
+        near = (points @ basis[:, 1] >= -_FLAT * mesh.length) | (self.height is not None)
+        _check_met(near.sum())
+        points, values = clouds.without_repeats(points[near] @ basis, values[near])
+        return Plane(points, None, dict(zip(mesh.point_data.keys(), values.T, strict=True)))
 
 
 def upper_half(plane: Plane) -> Plane:
@@ -152,11 +166,8 @@ def upper_half(plane: Plane) -> Plane:
         near = y >= -slack
         values = {name: values[near] for name, values in plane.values.items()}
         return upper_half(Plane(plane.points[near], None, values))
-    surface = pv.PolyData.from_regular_faces(padded(plane.points), plane.triangles)
-    surface.point_data.update(plane.values)
-    half = surface.clip(normal="y", origin=(0, 0, 0), invert=False).triangulate()
-    values = {name: np.asarray(half.point_data[name]) for name in plane.values}
-    return Plane(np.c_[half.points[:, 0], half.points[:, 1].clip(0)], half.regular_faces, values)
+    half = Plane.of(plane.surface().clip(normal="y", origin=(0, 0, 0), invert=False), np.eye(3, 2))
+    return replace(half, points=half.points.clip([-np.inf, 0]))
 
 
 def _chosen(plane: str) -> tuple[str, float | None]:

@@ -92,6 +92,13 @@ def cloud(points: Array) -> pv.PolyData:
     return block
 
 
+def polygons(points: Array, faces: Any) -> pv.PolyData:
+    """`faces` is (cells, corners)."""
+    check_nodes(faces, len(points))
+    block: pv.PolyData = pv.PolyData.from_regular_faces(cloud(points).points, faces)
+    return block
+
+
 def with_arrays(block: pv.DataSet, values: Mapping[str, Array]) -> pv.DataSet:
     for name, array in values.items():
         block.point_data[name] = array

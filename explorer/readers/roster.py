@@ -26,6 +26,9 @@ class Entry:
     file: Path | None = None
     mesh: Path | None = None
 
+    def __str__(self) -> str:
+        return f"{self.shown} (line {self.line})"
+
 
 def entries(
     table: CaseTable,

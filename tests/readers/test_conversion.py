@@ -224,7 +224,7 @@ def test_nan_in_the_fluid_is_refused_with_its_place(tmp_path, converted, as_inje
 
 
 def _area(points):
-    return np.abs(clouds.areas(points, clouds.fluid_triangles(points))).sum() / 2
+    return clouds.area(points, clouds.fluid_triangles(points))
 
 
 def test_a_clouds_triangles_follow_concave_walls_holes_and_boundary_layers():

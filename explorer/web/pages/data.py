@@ -73,7 +73,7 @@ def _grid(study: Study) -> Component:
 def _standing(view: View) -> list[Component]:
     """Which models have seen the present training cases, and what is attached."""
     now = {case.name: case.digest for case in view.study.usable("train")}
-    lines = []
+    lines: list[ui.Child] = []
     for name, card in view.shelf.cards().items():
         seen = {case: entry.digest for case, entry in card.cases.items()}
         changes = {
@@ -87,7 +87,9 @@ def _standing(view: View) -> list[Component]:
     parts = [ui.box("models", html.H3("Models"), *lines or ["none yet"])]
     for name, attached in view.study.attached.items():
         first = next(iter(attached.usable("check")), None)
-        maps = first and ui.action("Error maps", {"case": f"{name}/{first.name}"}, "validate")
+        maps = (
+            ui.action("Error maps", {"case": f"{name}/{first.name}"}, "validate") if first else ""
+        )
         about = f"{name}: {labels.data_source(attached.description)}, {len(attached.cases)} cases"
         parts.append(ui.box("models", html.H3("Attached"), about, maps))
     return parts
