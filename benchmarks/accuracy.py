@@ -177,6 +177,7 @@ def bands(contest):
 
 def main(arguments):
     warnings.simplefilter("ignore")
+    np.random.seed(0)  # noqa: NPY002 (EZyRB takes no seed for its restarts)
     noisy, names = "--noise" in arguments, [word for word in arguments if word != "--noise"]
     with tempfile.TemporaryDirectory() as folder, one_thread(), threadpool_limits(1):
         workspace = Workspace.at(folder)

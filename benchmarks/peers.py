@@ -31,7 +31,7 @@ def _gpr(inputs, nu, normalizer):
     lengths = np.ones(inputs), (0.01, 1000)
     shape = Matern(*lengths, nu=nu) if nu else RBF(*lengths)
     kernel = ConstantKernel(1, (1e-6, 1e8)) * shape + WhiteKernel(1e-5, (1e-12, 10))
-    return ezyrb.GPR(kernel, normalizer, optimization_restart=0)
+    return ezyrb.GPR(kernel, normalizer, optimization_restart=2)
 
 
 def _ezyrb(approximation, rank, x, snapshots):

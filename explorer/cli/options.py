@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from explorer.errors import ExplorerError
+from explorer.study.typed import parse_pairs
 
 if TYPE_CHECKING:
     from explorer.study.description import Description
@@ -32,18 +32,6 @@ ModelOption = Annotated[
     str | None, typer.Option("--model", help="A model's name, or a kind for its newest model.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-
-
-def parse_pairs(flag: str, pairs: list[str] | None) -> dict[str, str]:
-    values: dict[str, str] = {}
-    for pair in pairs or []:
-        name, equals, value = (part.strip() for part in pair.partition("="))
-        if not equals:
-            raise ExplorerError(f"{flag} takes NAME=VALUE, but was given {pair!r}.")
-        if name in values:
-            raise ExplorerError(f"{flag} gives {name} more than once.")
-        values[name] = value
-    return values
 
 
 def parse_design(description: "Description", settings: list[str]) -> dict[str, float]:

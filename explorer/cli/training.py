@@ -13,10 +13,10 @@ from explorer.cli.options import (
     ModelOption,
     StudyArgument,
     WorkspaceOption,
-    parse_pairs,
     progress_bar,
     show,
 )
+from explorer.study.typed import parse_pairs
 
 Options = Annotated[
     list[str] | None,

@@ -172,12 +172,12 @@ class FieldFigures(CaseFigures):
         mean = f": mean error {sizes.mean():.3g} {unit}".rstrip() if len(sizes) else ""
         return f"{self.model.name} − {self.source}{mean}" + " (fitted to this case)" * seen
 
-    def error(self, limit: float | None = None) -> Figure:
+    def error(self, limit: float | None = None, iso: bool = True) -> Figure:
         spec = self.model.description.fields[self.name]
         layer = self._signed(
             self._error, labels.axis_title(spec, "Δ"), labels.column(spec, "Δ"), limit
         )
-        lines, who = self._lines(maps.ON_ERRORS, True, True), labels.literal(self.verdict)
+        lines, who = self._lines(maps.ON_ERRORS, iso, iso), labels.literal(self.verdict)
         return self._map(self.error_title, [layer], lines, who)
 
     @property

@@ -24,6 +24,7 @@ from explorer.errors import ExplorerError, one_of
 from explorer.study.files import write_atomically
 
 State = Literal["queued", "running", "done", "failed", "cancelled", "killed"]
+ROOT = Path(__file__).resolve().parents[2]  # from which `python -m explorer` works
 MOST_WAITING = 10
 LISTED = 30
 _LOG_TAIL = 8000  # bytes
@@ -84,7 +85,7 @@ class Queue:
             with (self.folder / name / "log.txt").open("wb") as log:
                 process = subprocess.Popen(
                     [sys.executable, "-u", "-m", "explorer.jobs.worker", str(self.workspace), name],
-                    cwd=Path(__file__).resolve().parents[2],
+                    cwd=ROOT,
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,

@@ -55,8 +55,12 @@ def work(queue: Queue, name: str) -> None:
         queue.update(progress.job, state="failed", message=str(error) if expected else repr(error))
 
 
-if __name__ == "__main__":
-    # The sliders come first: a job runs at low priority, and leaves a core free.
+def step_aside() -> None:
+    """The sliders come first: low priority, and a core left free. Call it before torch loads."""
     psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) - 1)))
+
+
+if __name__ == "__main__":
+    step_aside()
     work(Queue(Path(sys.argv[1])), sys.argv[2])

@@ -84,8 +84,13 @@ class Recipe:
     def read(self, most: int | None = None) -> Dataset:
         return Dataset.of(self.description, self.cases[:most], self.settings.grid(self.description))
 
-    def seconds_a_fit(self) -> float:
-        """An estimate for this machine, from a trial of a second or two."""
+    @property
+    def effort(self) -> int:
+        """In fits. A learning curve's smaller fits come to about three whole ones a fold."""
+        return self.fits + 3 * self.fold_count * self.settings.learning_curve
+
+    def trial(self) -> float:
+        """Estimate the seconds of one fit, or of one epoch for a network, in a second or two."""
         first = self.description.only([*self.description.outputs][:1])
         if not self.kind.is_network:
             data, watch = Dataset.of(first, self.cases), Stopwatch()
@@ -102,5 +107,5 @@ class Recipe:
         data = self.read(max(_TIMED_CASES, 2 * (self.settings.model_dump()["batch"] or 0)))
         with suppress(_Timed):
             self.kind.fit(data, settings, Fitting(watch=watch_epoch))
-        epochs: int = self.settings.model_dump()["epochs"] * self.kind.networks(self.description)
-        return (times[2] - times[1]) * epochs * len(self.cases) / len(data.designs)
+        networks = self.kind.networks(self.description)
+        return (times[2] - times[1]) * networks * len(self.cases) / len(data.designs)

@@ -72,7 +72,7 @@ def _cuts(view: View) -> tuple[float, float]:
 def _field_panels(view: View) -> list[ui.Child]:
     description = view.description
     along, across = labels.coordinates(description)
-    limit = ui.entry("limit", "Range ±", view.values.get("limit", ""), "auto")
+    limit = ui.entry("limit", "Error range ±", view.values.get("limit", ""), "auto")
     cut_y, cut_x = (f"{value:g}" for value in _cuts(view))
 
     def panel(name: str, *extras: Component) -> Component:
@@ -179,7 +179,7 @@ def scene(view: View) -> tuple[Charts, Texts]:
     if (beside := view.choice("beside", _rivals(view))) != _NONE:
         pair = {"map-error": field, "map-rival": figures(view.shelf.load(beside))}
         limit = limit or max(one.error_range for one in pair.values())  # one scale for both
-        drawn |= {key: (partial(one.error, limit), one.verdict) for key, one in pair.items()}
+        drawn |= {key: (partial(one.error, limit, False), one.verdict) for key, one in pair.items()}
     if view.description.shape.axisymmetric:
         drawn["map-split"] = field.split, field.split_title
     height, station = _cuts(view)

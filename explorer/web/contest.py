@@ -65,7 +65,7 @@ def _table(view: View, entries: list[Entry], title: str, names: Sequence[str]) -
     best = [min(column, default=0) for column in known]
     ranked = sorted(
         (entry for entry in entries if entry.name in errors),
-        key=lambda entry: errors[entry.name][-1] or float("inf"),
+        key=lambda entry: (entry.model is None, errors[entry.name][-1] or float("inf")),
     )
     symbols = (ui.symbol(description.outputs[name].symbol) for name in names)
     headings = ["Model", *symbols, "Mean", "Coverage", "Parameters", "Training", "Prediction"]

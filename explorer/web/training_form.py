@@ -1,7 +1,6 @@
 """On Train: choose a kind and its settings, see how long it will take, and start it."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
@@ -10,13 +9,11 @@ from pydantic.fields import FieldInfo
 
 from explorer.errors import ExplorerError
 from explorer.figures import labels
-from explorer.study.cache import cached
+from explorer.jobs.timing import seconds_a_fit
 from explorer.surrogates.kinds import DEFAULT_KIND, KINDS, kind_named
 from explorer.surrogates.recipe import Recipe
 from explorer.web import components as ui
 from explorer.web.view import Library, View
-
-_TIMING = ThreadPoolExecutor(1)  # one trial at a time, however many people are typing
 
 
 def _entry(key: Any, label: str, value: str = "", hint: str = "", title: str = "") -> Component:
@@ -80,10 +77,7 @@ def _request(view: View, entries: list[dict[str, Any]], seed: str) -> dict[str, 
 
 
 def _time(view: View, recipe: Recipe, fits: int) -> str:
-    key = ["time", recipe.kind_name, repr(recipe.settings), [c.digest for c in recipe.cases]]
-    folder = view.library.workspace.root / "cache"
-    seconds = cached(folder, key, lambda: b"%g" % _TIMING.submit(recipe.seconds_a_fit).result())
-    total = fits * float(seconds)
+    total = fits * seconds_a_fit(view.library.workspace, recipe)
     return "under a minute" if total < 45 else f"about {labels.duration(max(90, total))}"
 
 
@@ -100,7 +94,7 @@ def callbacks(app: Dash, library: Library, jobs: Callable[[View], list[Component
         request, texts = _request(view, ctx.inputs_list[0], "0"), ["", ""]
         try:
             recipe = Recipe.of(view.study, **request)
-            texts[0] = f"Takes {_time(view, recipe, recipe.fits)} here"
+            texts[0] = f"Takes {_time(view, recipe, recipe.effort)} here"
             if recipe.kind.is_tunable:
                 from explorer.surrogates.tuning import Search
 
