@@ -31,7 +31,7 @@ ROLES = {
 }
 _SPLITS = {"training": "train", "testing": "test"} | {s: s for s in ("train", "test", "check", "")}
 _CRASHED = re.compile(r"(?i)crash\w*|fail\w*|diverged|error|not converged")
-_COUNTER = re.compile(r"(?i)|n|no\.?|nr\.?|num(ber)?|#|i|idx|index|row|unnamed.*")
+_COUNTER = re.compile(r"(?i)|n|no\.?|nr\.?|num(ber)?|#|i|idx|index|row|run|id|sample|unnamed.*")
 
 
 @dataclass(frozen=True)
@@ -136,11 +136,10 @@ class CaseTable:
         heading, numbers = self.table.headings[column], values[np.isfinite(values)]
         if _COUNTER.fullmatch(heading.name) and (not heading.name or (np.diff(numbers) == 1).all()):
             return False
+        doubtful = sum("ambiguous" in fault for fault in faults.values())
         words = self.table.text(column)[[*faults]]
-        unlike = ~words.str.fullmatch(_CRASHED) & ~words.str.fullmatch(r"[-+]?[\d.,]+ ?\D{0,8}")
-        return bool(len(numbers) + len(words) > 2 * unlike.sum()) or bool(
-            heading.unit and len(numbers)
-        )
+        remarks = (~words.str.match(_CRASHED)).sum() - doubtful
+        return bool(len(numbers) + doubtful > (0 if heading.unit else remarks))
 
     def _numbers(
         self, name: str, kind: str, texts: list[str], spec: Quantity | None, into: dict[str, Match]
@@ -169,8 +168,10 @@ class CaseTable:
         column = _find(self.table.headings, [mapped] if mapped else [*ROLES[role]])
         if column is None or column in self._used:
             return [""] * len(self.table.cells)
-        self._used.add(column)
         cells = self.table.text(column)
+        if role == "mesh" and not cells.str.endswith((".h5", ".hdf5")).any():  # a size or a level
+            return [""] * len(cells)
+        self._used.add(column)
         return [*cells.mask(cells.str.fullmatch(r"(?i)-|n/?a|nan|none"), "")]
 
     def _fault(self, line: int, message: str) -> None:

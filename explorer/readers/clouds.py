@@ -20,7 +20,9 @@ def cut(points: Array, values: Array, height: Array, normal: Array) -> tuple[Arr
     """
     on = np.abs(height) < 1e-6 * np.ptp(points, axis=0).max()
     above, below = np.flatnonzero(height > 0), np.flatnonzero(height < 0)
-    is_layer = on.mean() > _LAYER and np.linalg.matrix_rank(points[on] - points[on][0]) > 1
+    # The points on the axis lie in every plane through it, and are no layer.
+    spread = [np.sort(np.ptp(part, axis=0))[1] for part in (points[on], points) if len(part)]
+    is_layer = on.mean() > _LAYER and spread[0] > 0.1 * spread[-1]
     if is_layer or not (len(above) and len(below)):
         return points[on], values[on]
     feet = points[above] - height[above, None] * normal
@@ -60,13 +62,14 @@ def fluid_triangles(points: Array) -> Indices:
     size = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
     local = np.full(len(points), np.inf)
     np.minimum.at(local, triangles.ravel(), size.repeat(3))
-    bridge: Mask = size > _BRIDGE * local[triangles].max(axis=1)
+    excess = size / local[triangles].max(axis=1)
+    bridge: Mask = excess > _BRIDGE
 
     cell, side = np.nonzero(bridge[:, None] & (mesh.neighbors >= 0) & bridge[mesh.neighbors])
     touching = coo_array((np.ones(len(cell)), (cell, mesh.neighbors[cell, side])), (len(size),) * 2)
     _, hole = connected_components(touching, directed=False)
-    is_open = np.bincount(hole, (mesh.neighbors < 0).any(axis=1)) > 0
-    return triangles[~(bridge & (is_open | (np.bincount(hole) >= _SPECK))[hole])]
+    is_sure = np.bincount(hole, (mesh.neighbors < 0).any(axis=1) | (excess > 3 * _BRIDGE)) > 0
+    return triangles[~(bridge & (is_sure | (np.bincount(hole) >= _SPECK))[hole])]
 
 
 def area(points: Array, triangles: Indices) -> float:

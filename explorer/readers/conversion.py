@@ -82,6 +82,7 @@ class _Conversion:
             chamber = self._chamber(like, plane, factor)
             solution.profiles.update(chamber.profiles)
             matches, scalars = matches + chamber.matches, chamber.scalars
+            used |= {*chamber.origins.values()}
         for name, (x, values) in self.results.profiles.items():
             if like and name in like.profiles:
                 solution.profiles[name] = x * factor, values

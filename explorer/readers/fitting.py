@@ -1,6 +1,7 @@
 """A plane put into a study: in its length unit, only the fluid, and checked against its walls."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -60,8 +61,9 @@ def only_fluid(plane: Plane, geometry: Geometry | None, design: Design) -> Plane
     wrong = solid & ~_is_masked(plane)
     if geometry:
         step = geometry.layer / 100  # a node on the wall may go either way
-        for dx, dy in ((step, step), (step, -step), (-step, step), (-step, -step)):
-            wrong &= geometry.fluid(design, x + dx, y + dy)
+        near = [geometry.fluid(design, x + a, y + b) for a, b in product((step, -step), repeat=2)]
+        wrong &= np.all(near, axis=0)
+        solid |= ~np.any(near, axis=0) & ~np.any([*values.values()], axis=0)  # filled with zeros
     elif wrong.any() and len(np.unique(x)) * len(np.unique(y)) == len(x):
         # A regular grid has no other way to show hardware: as a patch, in every field at once.
         in_patch = np.zeros(len(x), bool)

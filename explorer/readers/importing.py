@@ -106,6 +106,14 @@ class Import:
         description = describing.describe(
             self.options, self.like, cases, files, axisymmetric, self.report
         )
+        designs = {
+            tuple(c.design.values()) for c in cases if (c.split, c.status) == ("train", "ok")
+        }
+        if len(designs) < (needed := len(description.inputs) + 2) and not self.options.attach:
+            self.report.notes.append(
+                f"Training needs {needed} different designs, and there are {len(designs)}. "
+                "Add more with --append, or use --attach to compare a study's models with them."
+            )
         if self.like and (absent := [n for n in self.like.outputs if n not in description.outputs]):
             self.report.notes.append(f"Not found, and so left out: {', '.join(absent)}.")
         return description, cases

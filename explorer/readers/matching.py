@@ -17,7 +17,7 @@ from explorer.study.units import convert, plain
 
 MOST_FIELDS = 24
 _MOMENTS = ("u_rms", "u_variance", "u_square", "u_moment")
-_NO_FIELDS = (*_MOMENTS, "q_flux", "fluid")
+_NO_FIELDS = (*_MOMENTS[1:], "q_flux", "fluid")
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Matcher:
         else:
             found = self._all()
         for name in self.options.mapping:
-            is_ingredient = name in _NO_FIELDS[1:] or (name in KNOWN and like and like.fields)
+            is_ingredient = name in _NO_FIELDS or (name in KNOWN and like and like.fields)
             wanted_anyway = name in self.options.fields or not is_ingredient
             if name not in found and wanted_anyway and (formula := self.formula(name)):
                 found = {n: f for n, f in found.items() if f.channels != formula.channels}
@@ -67,16 +67,20 @@ class Matcher:
     def formula(self, name: str, unit: str | None = None, label: str = "") -> Formula | None:
         """How to get a quantity in `unit`; without one, in the unit that the file has."""
         if channel := self._pick(name, label):
-            return _copy(name, channel, unit)
+            return _copy(name, replace(channel, quantity=name) if name in KNOWN else channel, unit)
         if name == "u_rms":
             return self._fluctuation(unit)
         if name == "u" and (flux := self._pick("rhou")) and (density := self._pick("rho")):
-            ratio = _match(name, replace(flux, unit=""), unit, f"{flux.text} / {density.text}")
+            ratio = _match(
+                name, replace(flux, unit="", quantity=name), unit, f"{flux.text} / {density.text}"
+            )
             return Formula(ratio, (flux, density), np.divide)
         parts = [found for axis in "uvw" if name == "V" and (found := self._pick(axis))]
         if len(parts) < 2:
             return None
-        match = _match(name, parts[0], unit, f"magnitude of {listing(parts)}")
+        match = _match(
+            name, replace(parts[0], quantity=name), unit, f"magnitude of {listing(parts)}"
+        )
 
         def speed(*values: Array) -> Array:
             each = [_in(v, part, match.unit) for v, part in zip(values, parts, strict=True)]
@@ -111,21 +115,30 @@ class Matcher:
 
     def _all(self) -> dict[str, Formula]:
         means = {channel.identity for channel in self.channels if channel.averaged}
+        quantities = {*self.options.mapping, *(channel.quantity for channel in self.channels)}
+        fluctuation = self.formula("u_rms") if quantities & {*_MOMENTS} else None
+        # A letter or two means too many things to be labelled by, unless it is part of a vector.
+        sure = {"T", "p", *("uvw" if {"u", "v"} <= quantities else "")}
         found: dict[str, Formula] = {}
         for channel in self.channels:
+            is_vague = len(channel.name) < 3 and channel.quantity not in sure
+            quantity = "" if is_vague else channel.quantity
             is_snapshot = channel.identity in means and not channel.averaged
-            off_plane = channel.quantity == "w" or channel.axes not in ("", *self.axes[:2])
-            if is_snapshot or off_plane or channel.quantity in _NO_FIELDS:
+            is_used = channel.quantity == "fluid" or (fluctuation and channel.quantity in _MOMENTS)
+            if (
+                is_snapshot
+                or is_used
+                or quantity == "w"
+                or channel.axes not in ("", *self.axes[:2])
+            ):
                 continue
             # A plain array keeps its name; TMean and U:0 take the usual T and u.
-            is_plain = not channel.averaged and channel.quantity not in ("u", "v")
-            name = identifier(channel.name if is_plain else channel.quantity or channel.name)
+            is_plain = not channel.averaged and quantity not in ("u", "v")
+            name = identifier(channel.name if is_plain else quantity or channel.name)
             while name in found:
                 name += "_2"
-            found[name] = _copy(name, channel, None)
-        if {*_MOMENTS} & {*self.options.mapping, *(c.quantity for c in self.channels)}:
-            found |= {"u_rms": formula} if (formula := self.formula("u_rms")) else {}
-        return found
+            found[name] = _copy(name, replace(channel, quantity=quantity), None)
+        return found | ({"u_rms": fluctuation} if fluctuation else {})
 
     def _fluctuation(self, unit: str | None) -> Formula | None:
         """Equation 12 from a raw second moment, or the root of a variance."""
@@ -144,6 +157,8 @@ class Matcher:
             share = 2 / 3 if kind == "k" else 1
             match = match._replace(origin=origin)
             return Formula(match, (moment,), lambda v: share * _in(v, moment, squared), True)
+        if mean is None and kind not in self.options.mapping:
+            return None
         if mean is None:
             raise ExplorerError(
                 f"u_rms from {moment.text} needs the mean velocity: give --map u=ARRAY, "
@@ -182,7 +197,7 @@ def _keys(name: str, label: str) -> set[str]:
 
 
 def _match(name: str, channel: Channel, unit: str | None, origin: str) -> Match:
-    quantity = name if name in KNOWN else channel.quantity
+    quantity = channel.quantity
     label = KNOWN[quantity].label if quantity else channel.name
     unit = plain(channel.unit) if unit is None else unit
     return Match(name, "field", origin, unit, channel.unit, label, quantity, channel.averaged)

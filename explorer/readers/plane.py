@@ -108,6 +108,8 @@ class Section:
 
     def __str__(self) -> str:
         along, across, normal = list(self.axes)
+        if self.height is None and self.is_flat:
+            return f"in the files' own plane through the {along} axis"
         if self.height is None:
             return f"averaged over {self.degrees:.3g}° around the {along} axis"
         if self.is_flat:
@@ -117,7 +119,9 @@ class Section:
     def take(self, mesh: pv.DataSet, vectors: list[tuple[str, str]]) -> Plane:
         """`vectors` pairs the names of components across and normal, which turn with the angle."""
         if self.height is not None:
-            return self._cut(mesh, 0.0, self.height)
+            plane = self._cut(mesh, 0.0, self.height)
+            _check_met(np.ptp(plane.points, axis=0).min() > _FLAT * mesh.length)
+            return plane
         assert self.angles
         count = 1 if self.is_flat else _CUTS
         angles = self.angles[0] + np.ptp(self.angles) * (np.arange(count) + 0.5) / count
@@ -143,7 +147,7 @@ class Section:
             surface = mesh.extract_surface(algorithm="dataset_surface", pass_pointid=False)
         else:
             surface = mesh.slice(normal=normal, origin=height * normal, generate_triangles=True)
-        _check_met(surface.n_cells)
+        _check_met(surface.n_cells > 0)
         plane = Plane.of(surface, basis)
         return upper_half(plane) if self.height is None else plane
 
@@ -152,7 +156,7 @@ class Section:
         if not self.is_flat:
             points, values = clouds.cut(points, values, points @ normal - height, normal)
         near = (points @ basis[:, 1] >= -_FLAT * mesh.length) | (self.height is not None)
-        _check_met(near.sum())
+        _check_met(near.any())
         points, values = clouds.without_repeats(points[near] @ basis, values[near])
         return Plane(points, None, dict(zip(mesh.point_data.keys(), values.T, strict=True)))
 
@@ -195,6 +199,6 @@ def _turned(plane: Plane, angle: float, vectors: list[tuple[str, str]]) -> Plane
     return replace(plane, values=values)
 
 
-def _check_met(count: int) -> None:
-    if count < 1:
-        raise ExplorerError("the plane meets none of it. Choose another with --plane.")
+def _check_met(is_met: bool) -> None:
+    if not is_met:
+        raise ExplorerError("the plane at most grazes it. Choose another with --plane or --axis.")

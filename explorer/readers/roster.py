@@ -63,7 +63,7 @@ def _entry(
     # A file's name is often filled in for every run, and before any has finished.
     no_results = not row.scalars and not (file and (file.exists() or not table.scalars))
     if row.has_crashed or no_results:
-        reason = row.texts["reason"] or f"{row.texts['status'] or 'no results'} in the table"
+        reason = f"in the table: {row.texts['reason'] or row.texts['status'] or 'no results'}"
         return Entry(row.line, replace(case, scalars={}, status="crashed", reason=reason[:200]))
     lacking = [table.scalars[n].origin for n in table.scalars if n not in row.scalars]
     if row.is_sound and (lacking := lacking + ["file"] * (has_files and not file)):

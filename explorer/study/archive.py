@@ -39,7 +39,9 @@ def unpack(path: Path, folder: Path) -> None:
         if check_unpacked_size(archive) > shutil.disk_usage(folder).free:
             raise ExplorerError("the workspace's disk has no room to unpack it.")
         places = {member: _place(member) for member in archive.infolist()}
-        for member, place in places.items():
+        # A file that came beside the archive is the newer one, and stays.
+        wanted = {m: place for m, place in places.items() if not (folder / place).is_file()}
+        for member, place in wanted.items():
             if place.parts[:1] != ("__MACOSX",) and not member.filename.endswith(("/", "\\")):
                 (folder / place).parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(member) as source, (folder / place).open("xb") as target:

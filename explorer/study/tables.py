@@ -25,6 +25,7 @@ _HEADER_WITHIN = 100  # lines
 _HEAD_BYTES = 2**18
 # A bracket holds a unit, unless it holds a component, as in Velocity[i].
 _HEADING = re.compile(r"(.*?)\s*(?:(?:\[(?![ijkXYZ0-8]\])|\()([^\[\]]*?)[\])])?", re.DOTALL)
+_FUNCTION = re.compile(r"(mag|magSqr|sqr|grad|div|curl|log)\(\w+\)(?!\s*[\[(])")  # OpenFOAM's
 _WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
 _WORD = re.compile(r'"([^"]*)"|(\S+(?:\s+(?:\[[^\]]*\]|\([^)]*\)))?)')
 _NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,]*(?:[eEdD][-+]?\d+)?\s*")
@@ -43,7 +44,7 @@ class Heading(NamedTuple):
     @classmethod
     def of(cls, text: str) -> Self:
         match = _HEADING.fullmatch((text := text.strip()).translate(_WIDE_BRACKETS))
-        name, unit = match.groups("") if match else (text, "")
+        name, unit = match.groups("") if match and not _FUNCTION.match(text) else (text, "")
         return cls(text, name or text, unit.strip() if name else "")
 
 

@@ -97,6 +97,7 @@ def test_another_axis_and_a_named_plane(tmp_path, converted):
 @pytest.mark.parametrize(("around", "plane"), [(4, ""), (5, ""), (4, "wedge")])
 def test_a_volume_exported_as_text_gives_the_same_plane(tmp_path, as_injector, around, plane):
     volume = chamber.mesh(around=around)
+    volume.points[chamber.cylindrical(volume)[1] < 0.3, 1:] = 0  # the tip, moved onto the axis
     values = temperature(*chamber.cylindrical(volume)[:2])
     path = write(tmp_path / "a.txt", "x y z temperature\n" + rows(volume.points, values))
     solution, _ = as_injector(path, plane=plane)
@@ -211,6 +212,22 @@ def test_points_outside_the_fluid_are_masked_and_never_zero(tmp_path, converted,
     assert solution.fields["T"].min() == 300
     assert math.isnan(at(solution, "T", 5, 4))
     assert at(solution, "T", 9.5, 4) == pytest.approx(309.5)
+
+
+@pytest.mark.parametrize("outside", [np.nan, 0])
+def test_hardware_on_the_papers_grid_is_masked_by_the_geometry(tmp_path, as_injector, outside):
+    x, r = np.meshgrid(*Grid.over((-40, 96.67, 0, 13.41)))
+    solid = (r > 8) | ((x < 0) & (r > 3)) | ((x < -5) & (r > 2) & (r < 2.5))
+    np.savez(tmp_path / "a.npz", x=x, y=r, T=np.where(solid, outside, temperature(x, r)))
+    solution, _ = as_injector(tmp_path / "a.npz")
+    np.testing.assert_allclose(solution.fields["T"], temperature(*solution.points.T), rtol=1e-5)
+
+
+def test_short_names_outside_a_known_study_are_kept_and_not_interpreted(tmp_path, converted):
+    path = write(tmp_path / "a.csv", "x,y,w,Cp,u2\n0,0,1,2,3\n1,0,1,2,3\n0,1,1,2,3\n")
+    assert [(m.name, m.label) for m in converted(path)[1].matches] == [
+        (n, n) for n in ("w", "Cp", "u2")
+    ]
 
 
 def test_nan_in_the_fluid_is_refused_with_its_place(tmp_path, converted, as_injector):

@@ -51,6 +51,7 @@ def run(*arguments):
         "a,b,Δp [bar]\n1.5,2,3\n4,5,6.25\n7,8,\n",
         "\ufeffLES campaign;;\r\n\r\nA;B;Δp (bar)\r\n1,5;2;3\r\n;;\r\n4;5;6,25\r\n7;8;n/a\r\n",
         "n,Δp,b,a,remark\n,bar,,,\n1,3,2,1.5,fine\n2,6.25,5,4,\n3,diverged,8,7,see log 2\n",
+        "a,b,Δp [bar],date,note\n1.5,2,3,05.01.2024,\n4,5,6.25,06.01.2024,\n7,8,,,crashed\n",
         "a\tb\tΔp [bar]\tStatus\n1.5\t2\t3\tok\n4\t5\t6.25\t\n7\t8\t99\tFailed\n",
     ],
 )
