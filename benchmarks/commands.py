@@ -35,7 +35,7 @@ def commands(folder):
         "`predict`, 100 designs at 1,000 points": (
             "predict injector --designs few.csv --at points.csv --out out.csv"
         ),
-        "`evaluate`": "evaluate injector",
+        "`evaluate`, all five models": "evaluate injector",
         "`train`, with cross-validation": "train injector",
     }.items():
         command = [sys.executable, "-m", "explorer", *arguments.split(), "--workspace", "commands"]
@@ -55,6 +55,8 @@ def server(folder):
                 "Explore, first load": "",
                 "Validate, a test case": "validate",
                 "Validate, a training case (refits its fold)": "validate?case=train-000",
+                "Validate, the leaderboard (scores five models)": "validate?part=leaderboard",
+                "The same, again": "validate?part=leaderboard&output=Z",
                 "Data": "data",
                 "Explore, hydrogen": "?study=hydrogen",
             }.items():

@@ -124,6 +124,7 @@ def main():
             "Plain Dash": (plain, (900, 1000), "#field .contour", "#a [role=slider]", BASELINE),
             "Explore": (url, screen, SETTLED, "#slider-l_r", EXPLORE),
             "Explore, hydrogen": (hydrogen, screen, SETTLED, "#slider-x_ch4", EXPLORE),
+            "Explore, U-Net": (f"{url}?model=unet", screen, SETTLED, "#slider-l_r", EXPLORE),
         }
         subjects = {name: Subject(browser, *page) for name, page in pages.items()}
         times = {name: [] for name in subjects}

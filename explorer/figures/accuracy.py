@@ -28,7 +28,7 @@ def parity(description: Description, study: Study, scores: Mapping[str, Scores])
     for index, (name, spec) in enumerate(description.scalars.items()):
         of = [
             spec.model_copy(update={"symbol": f"{who} {spec.symbol}"})
-            for who in (description.source, "Predicted")
+            for who in (description.called, "Predicted")
         ]
         traces, everything = [], []
         for split, found in scores.items():

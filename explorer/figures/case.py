@@ -43,8 +43,7 @@ class CaseFigures:
 
     @property
     def source(self) -> str:
-        source = (self.attached or self.model.description).source
-        return "attached " * bool(self.attached) + ("CFD" if source == "unstated" else source)
+        return "attached " * bool(self.attached) + (self.attached or self.model.description).called
 
     def title(self, what: str) -> str:
         kind = labels.data_source(self.attached) if self.attached else self.case.split

@@ -38,7 +38,7 @@ def axis_title(quantity: Quantity, prefix: str = "") -> str:
 
 
 def full_title(quantity: Quantity) -> str:
-    return axis_title(quantity, f"{literal(quantity.label)} ")
+    return axis_title(quantity, f"{literal(quantity.label)} " * (quantity.label != quantity.symbol))
 
 
 def column(quantity: Quantity, prefix: str = "") -> str:

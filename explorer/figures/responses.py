@@ -80,11 +80,12 @@ def _profiler_axes(evidence: Evidence, names: tuple[str, ...]) -> tuple[Panels, 
     description = evidence.model.description
     panels = Panels(len(names), len(description.inputs), 0.025, 0.045)
     axes: dict[str, object] = {}
+    title = labels.full_title if len(description.inputs) <= 4 else labels.axis_title
     for (row, name), (column, spec) in product(
         enumerate(names), enumerate(description.inputs.values())
     ):
         bottom, left = row == len(names) - 1, column == 0
-        x = style.axis(labels.full_title(spec) * bottom, style.padded(*spec.range, 0.03))
+        x = style.axis(title(spec) * bottom, style.padded(*spec.range, 0.03))
         y = style.axis(
             labels.axis_title(description.scalars[name]) * left, _span(evidence, name), nticks=4
         )
@@ -108,7 +109,7 @@ def profiler(evidence: Evidence, design: Design, sweep: Sweep) -> Figure:
             curve = Estimate(curves[name].mean[column], curves[name].std[column])
             at, values = evidence.designs[runs, column], evidence.values[name][runs]
             traces = [
-                style.dots(at, values, "#9aa3b0", f"Nearby {description.source} runs", of, size=6),
+                style.dots(at, values, "#9aa3b0", f"Nearby {description.called} runs", of, size=6),
                 *style.banded(positions[column], curve, "Surrogate, 95 % band", of),
                 *_published(evidence, design, name, key, name, {key}),
                 style.dots([design[key]], here[name].mean, style.INK, "This design", of, size=8),

@@ -147,6 +147,11 @@ class Description(Section):
         return self.model_validate(content)
 
     @property
+    def called(self) -> str:
+        """The source as a noun in a sentence."""
+        return "CFD" if self.source == "unstated" else self.source
+
+    @property
     def headlines(self) -> list[str]:
         return [n for n, s in self.scalars.items() if s.headline] or [*self.scalars][:3]
 

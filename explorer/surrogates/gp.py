@@ -11,7 +11,7 @@ A process may serve several columns of values, which share ℓ, w, η and the am
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
@@ -51,10 +51,10 @@ def _covariance(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     return torch.addcmul(slope, squared, decay, value=1 / 3).add_(1), slope
 
 
-def _whitening(z: Tensor, hyper: Tensor) -> tuple[Tensor, Tensor]:
+def _whitening(z: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
     """L⁻¹ for the training covariance L Lᵀ (NaN if it has no factor), and the kernel's slope."""
     covariance, slope = _covariance(z, z)
-    covariance.diagonal(dim1=1, dim2=2).add_(_noise(hyper))
+    covariance.diagonal(dim1=1, dim2=2).add_(noise)
     factor, failed = torch.linalg.cholesky_ex(covariance)
     inverse = torch.linalg.solve_triangular(factor, torch.eye(z.shape[1]).to(z), upper=False)
     inverse[failed > 0] = torch.nan
@@ -65,28 +65,50 @@ def _log_determinant(whitening: Tensor) -> Tensor:
     return -2 * whitening.diagonal(dim1=1, dim2=2).log().sum(1)
 
 
-def negative_log_likelihood(x: Tensor, y: Tensor, hyper: Tensor) -> tuple[Tensor, Tensor]:
+class Pooled(NamedTuple):
+    """Repeats of a design as their mean and their scatter, which give the same likelihood."""
+
+    x: Tensor  # (distinct designs, inputs)
+    y: Tensor  # (batch, distinct designs, columns)
+    repeats: Tensor  # (distinct designs,)
+    scatter: Tensor  # (batch,): the sum of squares about the means
+
+    @classmethod
+    def of(cls, x: Tensor, y: Tensor) -> Self:
+        x, design, repeats = x.unique(dim=0, return_inverse=True, return_counts=True)
+        sums = y.new_zeros(len(y), len(x), y.shape[2]).index_add_(1, design, y)
+        means = sums / repeats[:, None]
+        return cls(x, means, repeats.to(y), (y - means[:, design]).square().sum((1, 2)))
+
+    def rows(self, which: Tensor) -> Self:
+        return self._replace(y=self.y[which], scatter=self.scatter[which])
+
+
+def negative_log_likelihood(data: Pooled, hyper: Tensor) -> tuple[Tensor, Tensor]:
     """n/2 log tr(yᵀK⁻¹y) + ½ log|K|, or 0 if y is, and its gradient in `hyper`.
 
     The amplitude is at its optimum. The columns count as one observation: a field's nodes are far
     from independent. The gradient in K is written out, because autograd through the
     factorisation takes three times as long.
     """
-    hyper = hyper.detach().requires_grad_()
+    x, y, repeats, scatter = data
+    count, hyper = repeats.sum(), hyper.detach().requires_grad_()
     with torch.enable_grad():
-        z, noise = _features(x, *_warp(hyper)), _noise(hyper)
+        z, noise = _features(x, *_warp(hyper)), _noise(hyper)[:, 0]
     with torch.no_grad():
-        whitening, slope = _whitening(z, hyper)
-        precision = whitening.mT @ whitening
-        used, white = y.flatten(1).any(1), whitening @ y
-        misfit = torch.where(used, white.square().sum((1, 2)), 1)
-        value = len(x) / 2 * misfit.log() + used * _log_determinant(whitening) / 2
-        alpha = whitening.mT @ white * (len(x) / misfit).sqrt()[:, None, None]
+        whitening, slope = _whitening(z, noise[:, None] / repeats)
+        precision, white = whitening.mT @ whitening, whitening @ y
+        misfit = white.square().sum((1, 2)) + scatter / noise
+        used, again = misfit != 0, count - len(x)
+        misfit = torch.where(used, misfit, 1)
+        value = count * misfit.log() + used * (_log_determinant(whitening) + again * noise.log())
+        alpha = whitening.mT @ white * (count / misfit).sqrt()[:, None, None]
         by_k = precision.mul_(used[:, None, None]).baddbmm_(alpha, alpha.mT, beta=0.5, alpha=-0.5)
-        by_noise = by_k.diagonal(dim1=1, dim2=2).sum(1, keepdim=True)
+        by_noise = (by_k.diagonal(dim1=1, dim2=2) / repeats).sum(1)
+        by_noise += (used * again - count * scatter / noise / misfit) / (2 * noise)
         pull = by_k.mul_(slope)
         by_z = 2 / 3 * (pull @ z - pull.sum(2, keepdim=True) * z)
-    return value, torch.autograd.grad([z, noise], hyper, [by_z, by_noise])[0]
+    return value / 2, torch.autograd.grad([z, noise], hyper, [by_z, by_noise])[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,11 +125,12 @@ class GaussianProcesses:
             [_LOG_LENGTH] * inputs + [_WARP] * inputs + [_LOG_NOISE]
         ).T
         start = first.repeat(len(y), 1) if start is None else start
-        size = max(1, _CHUNK // len(x) ** 2) if x.is_cpu else len(y)
+        data = Pooled.of(x, y)
+        size = max(1, _CHUNK // len(data.x) ** 2) if x.is_cpu else len(y)
 
         def objective(hyper: Tensor, which: Tensor) -> tuple[Tensor, Tensor]:
             parts = zip(hyper.split(size), which.split(size), strict=True)
-            results = [negative_log_likelihood(x, y[rows], h) for h, rows in parts]
+            results = [negative_log_likelihood(data.rows(rows), h) for h, rows in parts]
             value, slope = (torch.cat(part) for part in zip(*results, strict=True))
             offset = (hyper - centre) / width
             return value + offset.square().sum(1) / 2, slope + offset / width
@@ -116,14 +139,15 @@ class GaussianProcesses:
 
     @cached_property
     def _conditioned(self) -> tuple[Tensor, ...]:
-        warp = _warp(self.hyper)
-        z = _features(self.x, *warp)
-        whitening = _whitening(z, self.hyper)[0]
-        return z, whitening.mT.contiguous(), whitening @ self.y, _noise(self.hyper), *warp
+        x, y, repeats, _ = Pooled.of(self.x, self.y)
+        warp, noise = _warp(self.hyper), _noise(self.hyper)
+        z = _features(x, *warp)
+        whitening = _whitening(z, noise / repeats)[0]
+        return z, whitening.mT.contiguous(), whitening @ y, noise, *warp
 
     @property
     def whitened(self) -> Tensor:
-        """L⁻¹y"""
+        """L⁻¹y, (batch, distinct designs, columns)."""
         return self._conditioned[2]
 
     @property
@@ -132,8 +156,9 @@ class GaussianProcesses:
 
     @cached_property
     def amplitude(self) -> Tensor:
-        """(batch, columns): the factor on k that suits each column alone."""
-        return self.whitened.square().mean(1)
+        """(batch,): the factor on k."""
+        scatter = Pooled.of(self.x, self.y).scatter / _noise(self.hyper)[:, 0]
+        return (self.whitened.square().sum((1, 2)) + scatter) / len(self.x)
 
     def predict(self, x: Tensor, which: list[int] | None = None) -> tuple[Tensor, Tensor]:
         """The mean (which, designs, columns), and the variance of a new run (which, designs).

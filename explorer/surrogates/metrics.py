@@ -75,10 +75,12 @@ def relative_error(error: Array, truth: Array, scale: Scale) -> Array:
     return 100 * error / np.where(size > NEAR_ZERO * scale.magnitude, size, np.nan)
 
 
-def score(cases: Sequence[Comparison], scale: Scale) -> Score:
-    def percent(part: float, whole: float) -> float | None:
-        return 100 * float(part) / abs(float(whole)) if whole else None
+def share(part: float, whole: float) -> float | None:
+    """In per cent."""
+    return 100 * float(part) / abs(float(whole)) if whole else None
 
+
+def score(cases: Sequence[Comparison], scale: Scale) -> Score:
     def mean(values: Sequence[float | None]) -> float | None:
         known = [value for value in values if value is not None]
         return sum(known) / len(known) if known else None
@@ -93,11 +95,11 @@ def score(cases: Sequence[Comparison], scale: Scale) -> Score:
     groups = cases if len(pooled.truth) > len(cases) else [pooled]
     return Score(
         E_r=float(sum(values.sum() for values in defined)) / count if count else None,
-        E_n=percent(np.abs(pooled.error).mean(), scale.mean),
+        E_n=share(np.abs(pooled.error).mean(), scale.mean),
         AARD=mean([float(values.mean()) for values in defined if len(values)]),
-        RRMSE=mean([percent(np.sqrt(np.mean(g.error**2)), np.abs(g.truth).max()) for g in groups]),
+        RRMSE=mean([share(np.sqrt(np.mean(g.error**2)), np.abs(g.truth).max()) for g in groups]),
         coverage=float(np.mean(pooled.z_scores <= Z_95)),
-        band=percent(pooled.estimate.band.mean(), scale.mean),
+        band=share(pooled.estimate.band.mean(), scale.mean),
         near_zero=1 - count / len(pooled.truth),
     )
 

@@ -22,7 +22,7 @@ def shares(x: Tensor, coefficients: Tensor, hyper: Tensor, modes: Tensor) -> tup
     roots = torch.linalg.qr(processes.whitened[..., : len(modes)], mode="r").R
     size = roots.norm().clamp(min=1e-100)  # taken out, so that any unit suits float32
     misfits = torch.stack([(root.to(modes) @ modes).square_().sum(0) for root in roots / size])
-    designs = len(x)
+    designs = processes.whitened.shape[1]
     likelihood = -designs / 2 * (misfits + 1e-30).log() - processes.log_determinant[:, None] / 2
     return (likelihood / _SOFTNESS).softmax(0).to(modes), misfits.double() * size**2 / designs
 

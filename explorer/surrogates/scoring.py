@@ -1,5 +1,6 @@
 """Predictions set against cases, and the record of how they fared."""
 
+import math
 from collections.abc import Mapping
 from typing import Self
 
@@ -12,7 +13,7 @@ from explorer.study.description import Description
 from explorer.study.sampling import Grid
 from explorer.study.truth import true_fields
 from explorer.surrogates.contract import Estimate
-from explorer.surrogates.metrics import Comparison, Scale, Score, score
+from explorer.surrogates.metrics import Comparison, Scale, Score, relative_error, score, share
 from explorer.surrogates.predictor import Predictor
 
 
@@ -45,10 +46,11 @@ class Scores(BaseModel):
         """`comparisons` is by case, then output."""
 
         def one(name: str, case: Comparison) -> CaseScore:
-            alone = score([case], scales[name])
+            scale, (mean, std) = scales[name], case.estimate
             if name not in description.scalars:
-                return CaseScore(error=alone.E_n)
-            return CaseScore(error=alone.E_r, mean=case.estimate.mean[0], std=case.estimate.std[0])
+                return CaseScore(error=share(np.abs(case.error).mean(), scale.mean))
+            miss = abs(float(relative_error(case.error, case.truth, scale)[0]))
+            return CaseScore(error=None if math.isnan(miss) else miss, mean=mean[0], std=std[0])
 
         return cls(
             outputs={

@@ -75,7 +75,7 @@ def texts(evidence: Evidence, design: Design, scalars: dict[str, Estimate]) -> T
             f"value-{name}": (f"{estimate.mean[0]:.{digits}f}", ""),
             f"band-{name}": (f"± {band:.{digits}f}", ""),
             f"error-{name}": (
-                f"95 % band on {description.source}; cross-validated error {error}",
+                f"95 % band on {description.called}; cross-validated error {error}",
                 "",
             ),
             f"gap-{name}": _gap(evidence, design, name),

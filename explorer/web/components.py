@@ -61,7 +61,9 @@ def symbol(text: str) -> Component:
 
 
 def named(quantity: Quantity) -> Component:
-    return html.Span([quantity.label, symbol(quantity.symbol)])
+    return html.Span(
+        [quantity.label * (quantity.label != quantity.symbol), symbol(quantity.symbol)]
+    )
 
 
 def labels_of(quantities: Mapping[str, Quantity]) -> dict[str, str]:

@@ -102,7 +102,7 @@ def layout(view: View) -> list[ui.Child]:
     description, entries = view.description, leaderboard.entries(view.shelf)
     groups = {"Fields": [*description.fields], "Scalars": [*description.scalars]}
     method = (
-        f"Errors are against the {description.source} itself; the best of each column is bold, "
+        f"Errors are against the {description.called} itself; the best of each column is bold, "
         "and Mean is geometric. Coverage is the share of values inside the 95 % band. Parameters "
         "and Training (one fit, on the machine that trained it) are for all of a model's outputs. "
         "Prediction is for one design and the table's outputs, timed on this server just now."

@@ -28,7 +28,7 @@ def case_table(description: Description) -> Component:
     """One case's design and scalars beside their prediction, filled by `case_texts`."""
     quantities = description.inputs | description.scalars
     rows = {
-        "computed": description.source,
+        "computed": description.called,
         "predicted": "Predicted",
         "band": "95 % band",
         "miss": "Error",
@@ -88,7 +88,7 @@ def metrics(view: View) -> Component:
         title = f"{len(cases)} attached cases ({name}), source: {labels.data_source(of)}"
         attached.append(_scores(model, title, f"attached-{name}", found, {}))
     method = (
-        f"Errors are against the {model.description.source} itself, for fields over the fluid "
+        f"Errors are against the {model.description.called} itself, for fields over the fluid "
         "cells of a 128×256 grid. Coverage is the share of values inside the 95 % band, and "
         "band ± its mean half-width over the output's mean. A relative error is undefined where "
         f"the true value is near zero (under {NEAR_ZERO:.0%} of its mean magnitude): the last "

@@ -8,7 +8,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
 from explorer.surrogates.bfgs import minimise
-from explorer.surrogates.gp import GaussianProcesses, negative_log_likelihood
+from explorer.surrogates.gp import GaussianProcesses, Pooled, negative_log_likelihood
 from explorer.surrogates.pod import pod
 from explorer.surrogates.regions import fit_regions, shares
 
@@ -18,6 +18,7 @@ seeds = st.integers(0, 10_000)
 def problem(seed):
     rng = np.random.default_rng(seed)
     x, y = rng.random((12, 2)), rng.normal(size=12)
+    x[9:] = x[[0, 0, 1]]  # repeated designs
     hyper = np.r_[rng.uniform(-1, 1, 2), rng.uniform(0.1, 2, 2) * [1, -1], rng.uniform(-6, -2)]
     kernel = Matern(np.exp(hyper[:2]), nu=2.5) + ConstantKernel(1) + WhiteKernel(np.exp(hyper[4]))
 
@@ -45,7 +46,8 @@ def test_the_likelihood_is_the_normal_density_at_the_best_amplitude(seed):
     amplitude = GaussianProcesses(x, y, hyper).amplitude.item()
     density = multivariate_normal(cov=amplitude * kernel(warp(x.numpy()))).logpdf(y.numpy().ravel())
     constant = 6 * (1 + np.log(2 * np.pi / 12))
-    assert negative_log_likelihood(x, y, hyper)[0].item() == pytest.approx(
+    constant += np.log(3 * 2) / 2  # of pooling three runs, and two
+    assert negative_log_likelihood(Pooled.of(x, y), hyper)[0].item() == pytest.approx(
         -density - constant, abs=1e-5
     )
 
@@ -55,10 +57,10 @@ def test_the_gradient_agrees_with_finite_differences(seed):
     (x, y, hyper), _, _ = problem(seed)
     y = torch.cat([y, 2 * y.flip(1), 0 * y], dim=2)
     ahead, behind = (
-        negative_log_likelihood(x, y.expand(5, -1, -1), hyper + step * torch.eye(5))[0]
+        negative_log_likelihood(Pooled.of(x, y.expand(5, -1, -1)), hyper + step * torch.eye(5))[0]
         for step in (1e-4, -1e-4)
     )
-    slope = negative_log_likelihood(x, y, hyper)[1][0]
+    slope = negative_log_likelihood(Pooled.of(x, y), hyper)[1][0]
     np.testing.assert_allclose(slope, (ahead - behind) / 2e-4, rtol=1e-4, atol=1e-5)
 
 
