@@ -19,7 +19,7 @@ def cut(points: Array, values: Array, height: Array, normal: Array) -> tuple[Arr
     Without a layer of points there, each pair of neighbours across the plane gives one.
     """
     on = np.abs(height) < 1e-6 * np.ptp(points, axis=0).max()
-    above, below = np.flatnonzero(height > 0), np.flatnonzero(height < 0)
+    above, below = np.flatnonzero(~on & (height > 0)), np.flatnonzero(~on & (height < 0))
     # The points on the axis lie in every plane through it, and are no layer.
     spread = [np.sort(np.ptp(part, axis=0))[1] for part in (points[on], points) if len(part)]
     is_layer = on.mean() > _LAYER and spread[0] > 0.1 * spread[-1]
@@ -30,7 +30,9 @@ def cut(points: Array, values: Array, height: Array, normal: Array) -> tuple[Arr
     upper = above[nearest]
     lower = below[KDTree(points[below]).query(feet[nearest])[1]]
     share = (height[upper] / (height[upper] - height[lower]))[:, None]
-    crossings, found = ((1 - share) * v[upper] + share * v[lower] for v in (points, values))
+    crossings, found = (
+        np.vstack([v[on], (1 - share) * v[upper] + share * v[lower]]) for v in (points, values)
+    )
     return crossings, found
 
 
