@@ -13,6 +13,8 @@ from explorer.readers.roster import Entry
 from explorer.study.case import Case, Solution
 from explorer.study.store import Study
 
+_FAR = 100  # times
+
 
 def compare(files: list[tuple[Entry, Converted]], folder: Path, report: Report) -> None:
     """Report what most files hold, and refuse those that differ. `folder` has their cases."""
@@ -40,6 +42,22 @@ def compare(files: list[tuple[Entry, Converted]], folder: Path, report: Report) 
 def _content(file: Converted) -> frozenset[str]:
     found = (f"{'mean ' * m.averaged}{m.name} {m.unit}".strip() for m in file.matches)
     return frozenset([*found, f"coordinates in {file.length_unit or 'no unit'}"])
+
+
+def check_magnitudes(cases: list[Case], like: Study, report: Report) -> None:
+    """A column without a unit that is a hundred times off the study's is in another unit."""
+
+    def largest(group: list[Case], name: str) -> float:
+        return max((abs((c.design | c.scalars).get(name, 0)) for c in group), default=0)
+
+    known = like.stored()
+    for match in (m for m in report.matches if m.unit and not m.stated):
+        ours, theirs = largest(cases, match.name), largest(known, match.name)
+        if ours and theirs and not 1 / _FAR < ours / theirs < _FAR:
+            report.faults.append(
+                f"{match.origin} reaches {ours:.4g}, and in {like.name} {theirs:.4g} {match.unit}. "
+                f'Give its unit in the heading, or by --map "{match.name}={match.origin} [UNIT]".'
+            )
 
 
 def per_sector(

@@ -20,6 +20,7 @@ from explorer.study.case import Solution
 from explorer.study.description import Description
 
 _PART = "+"  # before the names of values that only serve to compute others
+_SNAPSHOTS = "These are snapshots: Fluent's own statistics are not read. Export its means as CGNS."
 
 
 def convert(request: Request) -> Converted:
@@ -93,6 +94,7 @@ class _Conversion:
         notes = [
             f"Fields are {self.section}. Coordinates {lengths if unit else 'have no stated unit'}.",
             *self.matcher.notes,
+            *[_SNAPSHOTS] * any(name.startswith("SV_") and "MEAN" in name for name in unused),
             *[f"Arrays not imported: {', '.join(unused)}."] * bool(unused),
         ]
         (x0, y0), (x1, y1) = plane.points.min(axis=0).tolist(), plane.points.max(axis=0).tolist()

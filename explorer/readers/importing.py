@@ -92,6 +92,8 @@ class Import:
             agreement.compare(read, folder, self.report)
         elif not self.report.faults:
             self.report.faults += [f"There is no column {c}." for c in self._arrays.values()]
+        if self.other and not self.report.faults:
+            agreement.check_magnitudes(cases, self.other, self.report)
         if not self.report.faults and all(case.status == "crashed" for case in cases):
             self.report.faults.append("No row has results: neither scalars nor a `file`.")
         self.report.refuse_if_faulty()

@@ -88,7 +88,8 @@ def stem(name: str) -> tuple[str, bool]:
     """A name without case, punctuation and the mark of a time average, and whether it had one."""
     text = unicodedata.normalize("NFKC", name).lower().replace("'", "prime").replace("′", "prime")
     bare = re.sub(r"[\W_]", "", text)
-    rest = _MEAN.sub("", bare, count=1) or bare
+    # Fluent's SV_T_MEAN may be a running sum that is still to be divided by the sampling time.
+    rest = bare if text.startswith("sv_") else _MEAN.sub("", bare, count=1) or bare
     return rest, rest != bare
 
 

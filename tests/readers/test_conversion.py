@@ -46,7 +46,7 @@ def at(solution, name, x, y):
         ("molef-h2o", "X_H2O", False),
         ("fmean", "Z", True),
         ("Co", "", False),
-        ("SV_T_MEAN_SUM", "", False),
+        ("SV_T_MEAN", "", False),
     ],
 )
 def test_solvers_names_are_known(name, quantity, averaged):

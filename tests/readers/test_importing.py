@@ -133,6 +133,11 @@ def test_one_report_lists_every_fault_and_nothing_is_left_behind(tmp_path, works
             {"inputs": [], "like": "injector"},
             r"d_c = 0.008 is outside the range, 6.7 to 13.41 mm. If it has another unit",
         ),
+        (
+            "l_r,d_c,of,l_flame\n0.005,8,2.7,0.15\n",
+            {"inputs": [], "like": "injector"},
+            r"(?s)l_r reaches 0.005.*l_flame reaches 0.15.*--map",
+        ),
     ],
     ids=lambda value: str(value)[:20],
 )
