@@ -15,6 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+SIDE_BY_SIDE = ["--numprocesses=2", "--dist=loadgroup"]  # for a run of all the tests
 
 
 def call(*command: str | Path) -> None:
@@ -52,7 +53,7 @@ def main(arguments: list[str]) -> None:
         install("requirements-dev.txt")
         get_browser()
         os.chdir(ROOT)
-        command = [str(PYTHON), "-m", "pytest", *arguments[1:]]
+        command = [str(PYTHON), "-m", "pytest", *(arguments[1:] or SIDE_BY_SIDE)]
     else:
         install("requirements.txt")
         command = [str(PYTHON), "-m", "explorer", "serve", "--open", *arguments]

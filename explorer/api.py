@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from explorer.errors import ExplorerError, one_of
+from explorer.readers.intake import import_study
+from explorer.readers.isolation import inspect_file
 from explorer.study.arrays import Array
 from explorer.study.case import Case, Split
 from explorer.study.progress import Progress
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 __all__ = [
     "ExplorerError",
     "evaluate",
+    "import_study",
+    "inspect_file",
     "load_model",
     "open_study",
     "plot_field",

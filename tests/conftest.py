@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -8,6 +9,18 @@ from tests import duct
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # threads spin while the other worker has a core
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Jobs run at low priority, so the tests that wait for one take turns."""
+    for item in items:
+        if item.path.parent.name in ("browser", "jobs"):
+            item.add_marker(pytest.mark.xdist_group("jobs"))
 
 
 @pytest.fixture(autouse=True)

@@ -51,7 +51,7 @@ def fit_regions(
         starts.append(start)
         own.append(_weighted(y, shapes, share * area / spread))
     found = GaussianProcesses.fit(x, torch.cat(own), torch.cat(starts))
-    return found.hyper.unflatten(0, (len(modes), -1))
+    return found.hyper.view(len(modes), -1, whole.shape[1])
 
 
 def _weighted(coefficients: Tensor, modes: Tensor, weights: Tensor) -> Tensor:

@@ -60,7 +60,7 @@ def test_train_then_evaluate_in_a_named_workspace(command, workspace, tmp_path):
     elsewhere = type(workspace).at(tmp_path / "elsewhere")
     duct.create(elsewhere, train=8)
     code, out, err = command("train", "duct", "--workspace", elsewhere.root)
-    assert (code, "Cross-validation" in out, "fold 8 of 8" in err) == (0, True, True)
+    assert (code, "cross-validation" in out, "fold 8 of 8" in err) == (0, True, True)
     out = command("evaluate", "duct", "--model", "pod-gp", "--json", "--workspace", elsewhere.root)[
         1
     ]
