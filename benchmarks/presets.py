@@ -49,16 +49,17 @@ def measure(study, kind, preset, seed, checkpoints):
     return found | {"reconstruction": np.mean([*surrogate.reconstruction.values()])}
 
 
-# The paper's claims: in this measure, the first presets are all below the second.
+# The paper's claims: in these measures, the first presets are all below the second.
+H2, ALL = ("X_H2", "RRMSE X_H2"), ("AARD", "RRMSE")
 CLAIMS = {
-    "1. Deeper CAEs resolve T at the anchor better": ("anchor", ["C1", "C3"], ["C2"]),
-    "1. The shallowest CAE is best for X_H2": ("X_H2", ["C2"], ["C1", "C3"]),
-    "1. The shallowest FCAE is best for X_H2": ("X_H2", ["FC2"], ["FC1", "FC3"]),
-    "2. The shortest latent vector is best for X_H2, CAE": ("X_H2", ["C4"], ["C1", "C5"]),
-    "2. The shortest latent vector is best for X_H2, FCAE": ("X_H2", ["FC4"], ["FC1", "FC5"]),
-    "3. Stride 1 beats stride 2": ("AARD", ["C1"], ["C6"]),
-    "4. The CAE is more accurate than the FCAE": ("AARD", ["C4"], ["FC4"]),
-    "4. The CAE trains faster than the FCAE": ("seconds", ["C4"], ["FC4"]),
+    "1. Deeper CAEs resolve T at the anchor better": (["anchor"], ["C1", "C3"], ["C2"]),
+    "1. The shallowest CAE is best for X_H2": (H2, ["C2"], ["C1", "C3"]),
+    "1. The shallowest FCAE is best for X_H2": (H2, ["FC2"], ["FC1", "FC3"]),
+    "2. The shortest latent vector is best for X_H2, CAE": (H2, ["C4"], ["C1", "C5"]),
+    "2. The shortest latent vector is best for X_H2, FCAE": (H2, ["FC4"], ["FC1", "FC5"]),
+    "3. Stride 1 beats stride 2": (ALL, ["C1"], ["C6"]),
+    "4. The CAE is more accurate than the FCAE": (ALL, ["C4"], ["FC4"]),
+    "4. The CAE trains faster than the FCAE": (["seconds"], ["C4"], ["FC4"]),
 }
 
 
@@ -77,13 +78,16 @@ def main(checkpoints):
             cost = f"{mean['parameters']:,.0f}", f"{mean['seconds']:.0f} s"
             row(preset, *(f"{mean[key]:.2f}" for key in keys), *cost)
     print()
-    heading("The paper's conclusion", "Seeds in which it holds")
-    for claim, (key, lower, higher) in CLAIMS.items():
-        held = sum(
-            max(runs[p][n][key] for p in lower) < min(runs[p][n][key] for p in higher)
-            for n in range(len(SEEDS))
+    heading("The paper's conclusion", "Seeds in which it holds: by AARD, by RRMSE")
+    for claim, (keys, lower, higher) in CLAIMS.items():
+        held = (
+            sum(
+                max(runs[p][n][key] for p in lower) < min(runs[p][n][key] for p in higher)
+                for n in range(len(SEEDS))
+            )
+            for key in keys
         )
-        row(claim, f"{held} of {len(SEEDS)}")
+        row(claim, ", ".join(f"{count} of {len(SEEDS)}" for count in held))
 
 
 if __name__ == "__main__":
