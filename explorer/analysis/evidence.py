@@ -1,5 +1,6 @@
 """What stands behind a prediction: the runs near it, and the gap to a better source."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import nnls
 
+from explorer.analysis.fidelity import Corrected, better_sources
 from explorer.study.arrays import Array, Indices
 from explorer.study.case import Case
 from explorer.study.description import Description, PublishedPoint
@@ -15,6 +17,7 @@ from explorer.study.store import Study
 from explorer.surrogates.model import Model
 
 SAME = 1e-4  # of an input's range
+_CLOSE = 0.05
 
 
 class Support(NamedTuple):
@@ -100,6 +103,28 @@ class Evidence:
                     own = run.scalars[name] if run else float(estimate.mean[0])
                     found[name].append(Gap(label, point, own, point.scalars[name], bool(run)))
         return found
+
+    @cached_property
+    def corrections(self) -> dict[str, Corrected]:
+        """By the name of the better source."""
+        return {
+            name: Corrected.by(self.study, self.model, name) for name in better_sources(self.study)
+        }
+
+    def unvalidated(self, design: Design, names: Sequence[str]) -> list[str]:
+        """The scalars that no better source has at this design, close to it, or on either side."""
+        description = self.model.description
+        here = description.unit_cube(description.row(design))
+        checked = {
+            name
+            for correction in self.corrections.values()
+            for case in correction.cases
+            if np.abs(description.unit_cube(description.row(case.design)) - here).max() < _CLOSE
+            for name in case.scalars
+        }
+        return [
+            name for name in names if name not in checked and not self.gaps_around(design, name)
+        ]
 
     def gaps_around(self, design: Design, name: str) -> list[Gap]:
         """The published point at a design, or the two on either side of it along one input.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from explorer.analysis.answers import Answers
 from explorer.study.arrays import Array
 from explorer.study.geometry import Design
 from explorer.surrogates.contract import Estimate
-from explorer.surrogates.predictor import Predictor
 
 POINTS = 25
 
@@ -19,7 +19,7 @@ class Sweep(NamedTuple):
     here: dict[str, Estimate]  # each (1,), at the design itself
 
 
-def along_each(model: Predictor, design: Design, names: Sequence[str]) -> Sweep:
+def along_each(model: Answers, design: Design, names: Sequence[str]) -> Sweep:
     """Sweep each input over its range."""
     description = model.description
     low, high = description.ranges
@@ -36,7 +36,7 @@ def along_each(model: Predictor, design: Design, names: Sequence[str]) -> Sweep:
 
 
 def across(
-    model: Predictor, design: Design, name: str, x: tuple[str, Array], y: tuple[str, Array]
+    model: Answers, design: Design, name: str, x: tuple[str, Array], y: tuple[str, Array]
 ) -> Estimate:
     """One scalar, (y, x), at every pairing of two inputs' values."""
     inputs = [*model.description.inputs]

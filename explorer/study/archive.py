@@ -17,6 +17,7 @@ MOST_MEMBERS = 50_000
 MOST_BYTES = 32 * 2**30  # unpacked
 _MOST_INFLATION = 200  # times, of an archive that unpacks to more than _HARMLESS bytes
 _HARMLESS = 2**28
+_CHOICES = ("decisions.json", "pins.json")
 _STORED = (".toml", ".csv", ".json", ".npz", ".log", ".safetensors")
 
 
@@ -73,7 +74,7 @@ def _write(archive: ZipFile, study: Study, prefix: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_cases(Path(folder), study.description, cases)
         tables = study.folder / "study.toml", Path(folder) / "cases.csv"
-        for path in (*tables, *study.overlay.glob("decisions.json")):
+        for path in (*tables, *(p for name in _CHOICES for p in study.overlay.glob(name))):
             archive.write(path, prefix + path.name)
     for path in (path for case in cases for path in (case.solution_file, case.log_file) if path):
         archive.write(path, f"{prefix}cases/{path.name}")

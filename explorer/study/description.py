@@ -47,6 +47,10 @@ class Input(Quantity):
         """Enough for a slider to have at least 300 steps."""
         return max(0, math.ceil(math.log10(300 / (self.range[1] - self.range[0]))))
 
+    def snapped(self, value: float, finer: int = 0) -> float:
+        """To a slider's steps, or so many decimals finer, and inside the range."""
+        return min(max(round(float(value), self.decimals + finer), self.range[0]), self.range[1])
+
 
 class Derived(Quantity):
     """A number that follows from the design alone: factor × Π input^power."""

@@ -135,7 +135,7 @@ class Study:
         files: Iterable[tuple[str, bytes]],
         description: Description | None = None,
     ) -> None:
-        with self._lock():
+        with self.lock():
             own = self._read(self.overlay)
             stored = self._read(self.folder) | own
             for case in cases:
@@ -153,11 +153,11 @@ class Study:
         """Overrule the quality filters for one case; None hands it back to them."""
         if self.case(name).status == "crashed":
             raise ExplorerError(f"Case {name} crashed, so it has no results to keep or exclude.")
-        with self._lock():
+        with self.lock():
             decisions = {k: v for k, v in (self._decisions() | {name: decision}).items() if v}
             write_atomically(self.overlay / "decisions.json", json.dumps(decisions).encode())
 
-    def _lock(self) -> FileLock:
+    def lock(self) -> FileLock:
         self.overlay.mkdir(parents=True, exist_ok=True)
         return FileLock(self.overlay / ".lock")
 

@@ -118,11 +118,17 @@ class GaussianProcesses:
     hyper: Tensor  # (batch, 2·inputs + 1): log ℓ, w, log η
 
     @classmethod
-    def fit(cls, x: Tensor, y: Tensor, start: Tensor | None = None) -> Self:
+    def fit(
+        cls,
+        x: Tensor,
+        y: Tensor,
+        start: Tensor | None = None,
+        log_length: tuple[float, float, float] = _LOG_LENGTH,
+    ) -> Self:
         """Maximise each marginal likelihood, under normal priors on the hyperparameters."""
         inputs = x.shape[1]
         centre, width, first = x.new_tensor(
-            [_LOG_LENGTH] * inputs + [_WARP] * inputs + [_LOG_NOISE]
+            [log_length] * inputs + [_WARP] * inputs + [_LOG_NOISE]
         ).T
         start = first.repeat(len(y), 1) if start is None else start
         data = Pooled.of(x, y)
@@ -159,6 +165,18 @@ class GaussianProcesses:
         """(batch,): the factor on k."""
         scatter = Pooled.of(self.x, self.y).scatter / _noise(self.hyper)[:, 0]
         return (self.whitened.square().sum((1, 2)) + scatter) / len(self.x)
+
+    @property
+    def noise(self) -> Tensor:
+        """(batch, 1): η"""
+        return self._conditioned[3]
+
+    def covariance(self, a: Tensor, b: Tensor) -> Tensor:
+        """(batch, a, b), for unit amplitude and without noise, given the training designs."""
+        z, whitening, _, _, *warp = self._conditioned
+        za, zb = _features(a, *warp), _features(b, *warp)
+        seen_a, seen_b = (_covariance(points, z)[0] @ whitening for points in (za, zb))
+        return _covariance(za, zb)[0] - seen_a @ seen_b.mT
 
     def predict(self, x: Tensor, which: list[int] | None = None) -> tuple[Tensor, Tensor]:
         """The mean (which, designs, columns), and the variance of a new run (which, designs).

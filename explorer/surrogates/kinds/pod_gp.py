@@ -131,6 +131,15 @@ class PodGp(Surrogate[Settings]):
             for name, estimate in self._expand(design, names).items()
         }
 
+    @property
+    def processes(self) -> GaussianProcesses:
+        """The kernel of each scalar that varies, and of each field's first region."""
+        t = self.tensors
+        kernels = [t["scalars.hyper"][t["scalars.y"].flatten(1).any(1)]]
+        kernels += [t["modes.hyper"][:, 0]] if "modes.hyper" in t else []
+        hyper = torch.cat(kernels)
+        return GaussianProcesses(t["x"], hyper.new_zeros(len(hyper), len(t["x"]), 1), hyper)
+
     def _unit(self, designs: Array) -> Tensor:
         return torch.as_tensor(self.description.unit_cube(designs)).to(self.tensors["x"])
 
