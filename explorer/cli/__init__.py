@@ -5,6 +5,7 @@ import sys
 import typer
 
 from explorer.cli.predict import predict
+from explorer.cli.review import report, suggest
 from explorer.cli.serve import serve
 from explorer.cli.simulate import simulate
 from explorer.cli.studies import COMMANDS
@@ -17,7 +18,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve, predict, train, tune, evaluate, simulate):
+for command in (serve, predict, train, tune, evaluate, simulate, suggest, report):
     app.command()(command)
 for name, function in COMMANDS.items():
     app.command(name)(function)

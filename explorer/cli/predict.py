@@ -26,6 +26,9 @@ def predict(
     at: Annotated[Path | None, typer.Option(help="CSV of points x, y: predict fields.")] = None,
     out: Annotated[Path | None, typer.Option(help="CSV to write. Default: print it.")] = None,
     model: ModelOption = None,
+    corrected: Annotated[
+        bool, typer.Option("--corrected", help="Correct by the higher-fidelity cases.")
+    ] = False,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
@@ -47,14 +50,18 @@ def predict(
     points = read_columns(at, dict.fromkeys("xy", description.length_unit)) if at else None
 
     from explorer import api  # only now, so that bad input is refused before torch loads
-    from explorer.figures import labels
+    from explorer.figures import labels, verdicts
     from explorer.surrogates.contract import Z_95
 
     chosen = api.load_model(study, model, workspace=workspace)
-    table = api.predict(chosen, rows, points)
+    better = api.load_corrected(study, model, workspace=workspace) if corrected else None
+    table, source = api.predict(better or chosen, rows, points), f"{labels.provenance(chosen)}."
+    if better:
+        names = [*(description.fields if at else description.scalars)]
+        source += f" {verdicts.basis(chosen, better, names)}"
     if out:
         write_atomically(out, to_csv(table).encode())
-        typer.echo(f"Wrote {len(table):,} rows to {out}. {labels.provenance(chosen)}.", err=True)
+        typer.echo(f"Wrote {len(table):,} rows to {out}. {source}", err=True)
     elif designs or at:
         typer.echo(to_csv(table), nl=False)
     else:
@@ -65,7 +72,7 @@ def predict(
             return
         lines = Table("scalar", "value", "95 % band", "unit", "note", box=None)
         for name, spec in scalars.items():
-            digits = labels.decimals_for(chosen.typical_band(name))
             mean, band = found[name]["mean"], Z_95 * found[name]["std"]
+            digits = labels.decimals_for(max(band, chosen.typical_band(name)))
             lines.add_row(name, f"{mean:.{digits}f}", f"± {band:.{digits}f}", spec.unit, spec.note)
-        show(lines, f"{labels.provenance(chosen)}. The band is the error against that source.")
+        show(lines, source + " The band is the error against that source." * (not better))

@@ -24,12 +24,6 @@ from explorer.surrogates.validation import has_fitted
 _CUT_POINTS = 400
 
 
-def _range(values: Array) -> float:
-    """A round number that 99 % of the values are smaller than."""
-    sizes = np.abs(values[np.isfinite(values)])
-    return style.round_up(float(np.percentile(sizes, 99)) if len(sizes) else 0)
-
-
 @dataclass(frozen=True)
 class CaseFigures:
     model: Model
@@ -150,7 +144,7 @@ class FieldFigures(CaseFigures):
         return self._map(self.split_title, [self._layer(True), self._layer(False)], lines)
 
     def _signed(self, values: Array, title: str, column: str, limit: float | None) -> Layer:
-        limit = limit or _range(values)
+        limit = limit or style.signed_range(values)
         return Layer(lambda _: values, Colouring(title, column, style.DIVERGING, -limit, limit))
 
     @property
@@ -159,7 +153,7 @@ class FieldFigures(CaseFigures):
 
     @property
     def error_range(self) -> float:
-        return _range(self._error)
+        return style.signed_range(self._error)
 
     @property
     def verdict(self) -> str:

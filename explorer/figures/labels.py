@@ -20,11 +20,11 @@ def literal(text: str) -> str:
 
 def symbol(quantity: Quantity) -> str:
     """Plotly markup. In each word, what follows an underscore is a subscript."""
-    return _subscripted(quantity.symbol)
+    return subscripted(quantity.symbol)
 
 
 @lru_cache(maxsize=4096)
-def _subscripted(text: str) -> str:
+def subscripted(text: str) -> str:
     words = (literal(word).partition("_") for word in text.split())
     return " ".join(f"{base}<sub>{index}</sub>" if index else base for base, _, index in words)
 
@@ -58,6 +58,14 @@ def design_point(description: Description, design: Design, omit: Collection[str]
         f"{symbol(spec)} = {design[name]:g} {literal(spec.unit)}".strip()
         for name, spec in description.inputs.items()
         if name not in omit
+    )
+
+
+def design_words(description: Description, design: Design) -> str:
+    """Plain text."""
+    return ", ".join(
+        f"{spec.symbol} = {design[name]:.5g} {spec.unit}".strip()
+        for name, spec in description.inputs.items()
     )
 
 
@@ -122,6 +130,11 @@ def duration(seconds: float) -> str:
 def decimals_for(size: float) -> int:
     """As many decimals as show two figures of `size`."""
     return min(12, max(0, 1 - math.floor(math.log10(size)))) if size > 0 else 3
+
+
+def banded(value: float, band: float, digits: int, sign: str = "") -> str:
+    """A band is never shown as zero."""
+    return f"{value:{sign}.{digits}f} ± {max(band, 10.0**-digits):.{digits}f}".replace("-", "−")
 
 
 def percent(value: float | None) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import contourpy
 import numpy as np
 
+from explorer.analysis.fidelity import Corrected
 from explorer.errors import ExplorerError, one_of
 from explorer.figures import labels, style
 from explorer.figures.style import Colouring, Figure, Trace
@@ -162,8 +163,12 @@ def predicted_map(
     shown: Sequence[str],
     levels: Levels | None = None,
     window: Window | None = None,
+    corrected: Corrected | None = None,
 ) -> Figure:
-    """`shown` holds one field, or the upper and the lower one; `T:band` is T's uncertainty."""
+    """`corrected` replaces the colours of the fields that it has, and not the iso-lines.
+
+    `shown` holds one field, or the upper and the lower one; `T:band` is T's uncertainty.
+    """
     description = model.description
     if len(shown) > 1 and not description.shape.axisymmetric:
         raise ExplorerError("Only an axisymmetric study can show two fields on one map.")
@@ -173,7 +178,16 @@ def predicted_map(
 
     def layer(name: str, is_band: bool) -> Layer:
         colouring = (band_colouring if is_band else field_colouring)(model, name)
-        return Layer(lambda grid: flow.on(name, grid, is_band), colouring)
+        if corrected is None or name not in corrected.outputs:
+            return Layer(lambda grid: flow.on(name, grid, is_band), colouring)
+        better, title = corrected.flow(design, [name]), labels.literal(corrected.label)
+        colouring = colouring._replace(
+            title=f"{colouring.title}, {title}", column=f"{corrected.label} {colouring.column}"
+        )
+        if not is_band:
+            return Layer(lambda grid: better.estimate(name, grid).mean, colouring)
+        top = style.round_up(0.2 * (model.scale(name).high - model.scale(name).low))
+        return Layer(lambda grid: better.estimate(name, grid).band, colouring._replace(high=top))
 
     specs = [(description.fields[n], n != s) for n, s in zip(names, shown, strict=True)]
     return field_map(

@@ -7,12 +7,15 @@ from itertools import product
 import numpy as np
 from plotly.colors import sample_colorscale
 
+from explorer.analysis.answers import Answers
 from explorer.analysis.evidence import Evidence, differing
-from explorer.analysis.sweeps import Sweep, across
+from explorer.analysis.fidelity import Corrected
+from explorer.analysis.sweeps import Sweep, across, along_each
 from explorer.figures import labels, style
 from explorer.figures.maps import contour
 from explorer.figures.style import Colouring, Figure, Panels, Trace
 from explorer.study.arrays import Array
+from explorer.study.description import Quantity
 from explorer.study.geometry import Design
 from explorer.study.sampling import Grid
 from explorer.surrogates.contract import Estimate
@@ -95,11 +98,25 @@ def _profiler_axes(evidence: Evidence, names: tuple[str, ...]) -> tuple[Panels, 
     return panels, axes
 
 
-def profiler(evidence: Evidence, design: Design, sweep: Sweep) -> Figure:
+def _better(
+    corrected: Corrected, x: Array, curves: Estimate, row: int, of: Sequence[Quantity]
+) -> list[Trace]:
+    curve, name = Estimate(curves.mean[row], curves.std[row]), labels.literal(corrected.label)
+    return style.banded(x, curve, name, of, style.ORANGE, style.faint(style.ORANGE))
+
+
+def profiler(
+    evidence: Evidence, design: Design, sweep: Sweep, corrected: Corrected | None = None
+) -> Figure:
     """Each scalar against each input, through the design."""
     description, names = evidence.model.description, [*sweep.curves]
     positions, curves, here = sweep
     near = evidence.near_sweeps(design)
+    better = (
+        along_each(corrected, design, [n for n in names if n in corrected.outputs]).curves
+        if corrected
+        else {}
+    )
     panels, axes = _profiler_axes(evidence, tuple(names))
     data: list[Trace] = []
     for row, name in enumerate(names):
@@ -111,6 +128,11 @@ def profiler(evidence: Evidence, design: Design, sweep: Sweep) -> Figure:
             traces = [
                 style.dots(at, values, "#9aa3b0", f"Nearby {description.called} runs", of, size=6),
                 *style.banded(positions[column], curve, "Surrogate, 95 % band", of),
+                *(
+                    _better(corrected, positions[column], better[name], column, of)
+                    if corrected and name in better
+                    else ()
+                ),
                 *_published(evidence, design, name, key, name, {key}),
                 style.dots([design[key]], here[name].mean, style.INK, "This design", of, size=8),
             ]
@@ -135,13 +157,15 @@ def _chart_notes(evidence: Evidence, design: Design, name: str) -> list[str]:
     ]
 
 
-def design_contours(evidence: Evidence, design: Design, name: str, x: str, y: str) -> Figure:
+def design_contours(
+    evidence: Evidence, design: Design, name: str, x: str, y: str, answers: Answers | None = None
+) -> Figure:
     """One scalar over two inputs (Figure 5 of the injector paper)."""
     model = evidence.model
     scalar, scale = model.description.scalars[name], model.scale(name)
     of = model.description.inputs[x], model.description.inputs[y]
     grid = Grid(*(np.linspace(*spec.range, POINTS) for spec in of))
-    values = across(model, design, name, (x, grid.x), (y, grid.y)).mean
+    values = across(answers or model, design, name, (x, grid.x), (y, grid.y)).mean
     step = style.round_up((scale.high - scale.low) / 14 or abs(scale.high))
     levels = step * np.arange(np.ceil(values.min() / step), values.max() / step)[:40]
     lines = contour(grid, values, levels.tolist())
@@ -172,7 +196,14 @@ def design_contours(evidence: Evidence, design: Design, name: str, x: str, y: st
     )
 
 
-def design_families(evidence: Evidence, design: Design, name: str, x: str, y: str) -> Figure:
+def design_families(
+    evidence: Evidence,
+    design: Design,
+    name: str,
+    x: str,
+    y: str,
+    corrected: Corrected | None = None,
+) -> Figure:
     """One scalar against `x`, as a curve for each of several values of `y`."""
     description = evidence.model.description
     scalar, along, family = description.scalars[name], description.inputs[x], description.inputs[y]
@@ -194,6 +225,9 @@ def design_families(evidence: Evidence, design: Design, name: str, x: str, y: st
     for trace in data:
         trace["meta"].append(labels.column(family))
     own = Estimate(found.mean[-1], found.std[-1])
+    if corrected and name in corrected.outputs:
+        better = across(corrected, design, name, (x, positions), (y, np.array([design[y]])))
+        data += _better(corrected, positions, better, 0, (along, scalar))
     here = evidence.model.scalars(description.row(design)[None], [name])[name].mean
     data += [
         *style.banded(positions, own, f"This {labels.symbol(family)}", (along, scalar), style.INK),

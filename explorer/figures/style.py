@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from plotly.colors import get_colorscale
+from plotly.colors import get_colorscale, hex_to_rgb
 
 from explorer.figures.labels import column, symbol
 from explorer.study.arrays import Array
@@ -148,7 +148,12 @@ def patch(x: Values, y: Values, colour: str) -> Trace:
 
 
 def banded(
-    x: Array, estimate: Estimate, name: str, of: Sequence[Quantity], colour: str = BLUE
+    x: Array,
+    estimate: Estimate,
+    name: str,
+    of: Sequence[Quantity],
+    colour: str = BLUE,
+    fill: str = BAND,
 ) -> list[Trace]:
     """A curve in its 95 % band. Each run of finite values gets its own piece of band."""
     band = estimate.band
@@ -156,7 +161,7 @@ def banded(
     ends = [-1, *np.isnan(low).nonzero()[0].tolist(), len(x)]
     runs = [slice(a + 1, b) for a, b in pairwise(ends) if b > a + 1]
     pieces = [
-        patch(np.concatenate([x[i], x[i][::-1]]), np.concatenate([low[i], high[i][::-1]]), BAND)
+        patch(np.concatenate([x[i], x[i][::-1]]), np.concatenate([low[i], high[i][::-1]]), fill)
         for i in runs
     ]
     curve = line(x, estimate.mean, colour, name, of, customdata=band)
@@ -212,3 +217,31 @@ def round_up(value: float) -> float:
         return 1.0
     decade = 10.0 ** math.floor(math.log10(value))
     return next(step * decade for step in (1, 2, 5, 10) if step * decade >= value)
+
+
+def signed_range(values: Array, percent: float = 99) -> float:
+    """A round number that this share of the values are smaller than."""
+    sizes = np.abs(values[np.isfinite(values)])
+    return round_up(float(np.percentile(sizes, percent)) if len(sizes) else 0)
+
+
+def faint(colour: str, opacity: float = 0.15) -> str:
+    return "rgba({},{},{},{})".format(*hex_to_rgb(colour), opacity)
+
+
+def nothing(why: str) -> Figure:
+    hidden = axis("", (0, 1), visible=False)
+    return figure(why, [words([0.5], [0.5], [why], MUTED)], xaxis=hidden, yaxis=hidden)
+
+
+def enlarged(layout: dict[str, Any], factor: float = 1.2) -> dict[str, Any]:
+    """A layout with larger type, and the margins to hold it."""
+
+    def grown(key: str, value: Any) -> Any:
+        if key == "margin":
+            return value | {side: value[side] * factor for side in "lrtb"}
+        if isinstance(value, dict):
+            return enlarged(value, factor)
+        return value * factor if key == "size" else value
+
+    return {key: grown(key, value) for key, value in layout.items()}

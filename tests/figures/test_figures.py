@@ -3,7 +3,7 @@ import plotly.graph_objects as go
 import pytest
 
 from explorer import api
-from explorer.figures import export, maps
+from explorer.figures import export, maps, style
 from explorer.figures.case import FieldFigures
 from explorer.study.case import Case
 from explorer.study.sampling import Grid
@@ -84,3 +84,14 @@ def test_plot_field_gives_a_captioned_plotly_figure():
     caption = figure.layout.annotations[0].text
     assert "l<sub>r</sub> = 3 mm" in caption
     assert "modelled from k" in caption
+
+
+def test_a_narrow_export_shortens_the_axis_titles_that_would_collide():
+    panels = style.Panels(1, 3, 0.02, 0)
+    axes = panels.axes(0, 0, style.axis("Chamber radius d<sub>c</sub> [mm]"), style.axis())
+    figure = style.figure("Title", [], **axes)
+    page, column = (
+        export.captioned(figure, "", export.SIZES[size])["layout"]["xaxis"]["title"]["text"]
+        for size in ("page", "column")
+    )
+    assert (page, column) == ("Chamber radius d<sub>c</sub> [mm]", "d<sub>c</sub> [mm]")

@@ -1,12 +1,25 @@
 """The Python interface. The commands are thin layers over these functions."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from explorer.analysis.fidelity import Corrected
+from explorer.api.review import (
+    Folder,
+    load_corrected,
+    open_shelf,
+    optimise,
+    pin,
+    pins,
+    report,
+    scalar_table,
+    sensitivity,
+    suggest,
+    tolerances,
+)
 from explorer.errors import ExplorerError, one_of
 from explorer.readers.intake import import_study
 from explorer.readers.isolation import inspect_file
@@ -22,7 +35,6 @@ from explorer.surrogates.live import Live
 from explorer.surrogates.model import Model
 from explorer.surrogates.recipe import Recipe
 from explorer.surrogates.settings import Options
-from explorer.surrogates.storage import Shelf
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -32,23 +44,25 @@ __all__ = [
     "evaluate",
     "import_study",
     "inspect_file",
+    "load_corrected",
     "load_model",
     "open_study",
+    "optimise",
+    "pin",
+    "pins",
     "plot_field",
     "predict",
+    "report",
+    "sensitivity",
     "simulate",
+    "suggest",
+    "tolerances",
     "train",
     "tune",
 ]
 
-Folder = Path | str | None
 Table = pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, float]]
 MOST_ROWS = 20_000_000
-
-
-def _shelf(study: str, workspace: Folder) -> Shelf:
-    place = Workspace.at(workspace)
-    return Shelf(place, place.study(study))
 
 
 def open_study(study: str, *, workspace: Folder = None) -> Study:
@@ -58,7 +72,7 @@ def open_study(study: str, *, workspace: Folder = None) -> Study:
 
 def load_model(study: str, name: str | None = None, *, workspace: Folder = None) -> Model:
     """A model by name. A kind means its newest model; None, the newest `pod-gp`."""
-    return _shelf(study, workspace).load(name)
+    return open_shelf(study, workspace).load(name)
 
 
 def train(
@@ -71,7 +85,7 @@ def train(
     progress: Progress = lambda fraction, message: None,
 ) -> Model:
     """Train and cross-validate a model, and store it in the workspace."""
-    shelf = _shelf(study, workspace)
+    shelf = open_shelf(study, workspace)
     return workshop.prepare(shelf, Recipe.of(shelf.study, kind, options, seed), progress)()
 
 
@@ -100,7 +114,7 @@ def evaluate(study: str, model: str | None = None, *, workspace: Folder = None) 
 
     A study with no test cases gets the cross-validated scores.
     """
-    shelf, scores = _shelf(study, workspace), {}
+    shelf, scores = open_shelf(study, workspace), {}
     cases = shelf.study.usable("test")
     for name in [model] if model else [*shelf.cards()] or [DEFAULT_KIND]:
         own = shelf.own(name)
@@ -129,7 +143,7 @@ def _numbers(table: Table, names: Sequence[str], noun: str) -> Array:
         raise ExplorerError(f"Each {noun} must be a number or a column of them: {error}") from None
 
 
-def predict(model: Model, designs: Table, at: Table | None = None) -> pd.DataFrame:
+def predict(model: Model | Corrected, designs: Table, at: Table | None = None) -> pd.DataFrame:
     """One row a design: its inputs, then NAME and NAME_std for each scalar.
 
     With points `at` (columns x and y), one row for each design and point, with the fields
@@ -140,10 +154,7 @@ def predict(model: Model, designs: Table, at: Table | None = None) -> pd.DataFra
     model.description.check(rows)
     with one_thread():
         if at is None:
-            columns = dict(zip(inputs, rows.T, strict=True))
-            for name, (mean, std) in model.scalars(rows).items():
-                columns |= {name: mean, f"{name}_std": std}
-            return pd.DataFrame(columns)
+            return scalar_table(model, rows, model.scalars(rows))
         x, y = _numbers(at, ("x", "y"), "coordinate").T
         if not np.isfinite([x, y]).all():
             raise ExplorerError("Every point needs a finite x and y.")
