@@ -6,6 +6,24 @@
   const PATIENCE_MS = 50;
   explorer.sliders = {};
 
+  // Once over the range and back to where it was. Any press stops it where it is.
+  const SWEEP_MS = 6000;
+  explorer.play = (name) => {
+    const range = document.getElementById(`slider-${name}`);
+    const [low, high, from] = [range.min, range.max, range.value].map(Number);
+    const [start, phase] = [performance.now(), (from - low) / (high - low)];
+    let playing = true;
+    addEventListener("pointerdown", () => (playing = false), { once: true });
+    const step = () => {
+      if (!playing || !range.isConnected) return;
+      const done = Math.min(1, (performance.now() - start) / SWEEP_MS);
+      const share = 1 - Math.abs(((phase + 2 * done) % 2) - 1);
+      explorer.sliders[name](done < 1 ? low + share * (high - low) : from);
+      if (done < 1) requestAnimationFrame(step);
+    };
+    step();
+  };
+
   function Slider({ name, label, unit, low, high, decimals, value }) {
     const h = React.createElement;
     const range = React.useRef();

@@ -24,11 +24,14 @@
     document.body.dataset.state = "drawing";
     setProps("view", { data: stamp() });
   };
+  const subscripted = (text) =>
+    text.split(/_([^\s,.;:]+)/).map((part, n) => (n % 2 ? Object.assign(document.createElement("sub"), { textContent: part }) : part));
   explorer.write = (texts) => {
     for (const [id, [text, tone]] of Object.entries(texts)) {
       const element = document.getElementById(id);
       if (!element) continue;
-      if (element.textContent !== text) element.textContent = text;
+      if (element.classList.contains("symbols")) element.replaceChildren(...subscripted(text));
+      else if (element.textContent !== text) element.textContent = text;
       if ((element.dataset.tone ?? "") !== tone) element.dataset.tone = tone;
     }
   };
@@ -63,13 +66,21 @@
     setProps("route", { data: stamp() });
   }
 
+  async function download(path) {
+    explorer.notify("Preparing the file…");
+    const response = await explorer.get(path);
+    const [, name] = response.headers.get("Content-Disposition").match(/filename="?([^";]+)/);
+    const href = URL.createObjectURL(await response.blob());
+    Object.assign(document.createElement("a"), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    explorer.notify("");
+  }
+
   async function save(chart, format) {
     const path = `chart/${page()}/${chart}`;
-    if (format === "csv") {
-      return Object.assign(document.createElement("a"), { href: explorer.url(`${path}.csv`) }).click();
-    }
-    const { data, layout, filename } = await (await explorer.get(`${path}.json`)).json();
-    const size = { width: layout.width, height: layout.height, scale: format === "png" ? 2 : 1 };
+    if (format === "csv" || format === "pdf") return download(`${path}.${format}`);
+    const { data, layout, filename, scales } = await (await explorer.get(`${path}.json`)).json();
+    const size = { width: layout.width, height: layout.height, scale: scales[format] };
     await Plotly.downloadImage({ data, layout }, { format, filename, ...size });
   }
 
@@ -83,14 +94,20 @@
   }
 
   document.addEventListener("click", (event) => {
-    const target = event.target.closest("[data-page], [data-save], [data-send], #copy-link, #notice");
+    for (const menu of document.querySelectorAll(".dropdown[open]")) {
+      // A choice in a list is taken out of the page before its click arrives here.
+      if (!menu.contains(event.target) && event.target.isConnected && !event.target.closest("[role=dialog]")) menu.open = false;
+    }
+    const target = event.target.closest("[data-page], [data-save], [data-send], [data-download], [data-play], #copy-link, #notice");
     if (!target || event.ctrlKey || event.metaKey) return;
-    const { page: destination, set = "{}", chart, save: format, send } = target.dataset;
+    const { page: destination, set = "{}", chart, save: format, send, download: file, play } = target.dataset;
     const report = (error) => explorer.notify(error.message);
     event.preventDefault();
     if (target.id === "notice") target.textContent = "";
     else if (target.id === "copy-link") copyLink().catch(report);
     else if (format) save(chart, format).catch(report);
+    else if (file) download(file).catch(report);
+    else if (play) explorer.play(play);
     else if (send) setProps(send, { data: { query: query.toString(), at: event.timeStamp } });
     else if (destination) build(destination, JSON.parse(set));
     else {
@@ -169,6 +186,12 @@
       const { xaxis, yaxis } = document.querySelector(`#${id} .js-plotly-plot`)._fullLayout;
       const edges = [...xaxis.range, ...yaxis.range].map((edge) => +edge.toPrecision(6));
       explorer.change({ window: keys.includes("autorange") ? null : edges.join(" ") });
+      explorer.settle();
+    },
+    go(request) {
+      if (!request) return;
+      if (request.page) return build(request.page, request.set);
+      explorer.change(request.set);
       explorer.settle();
     },
     move(design) {

@@ -19,7 +19,7 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 def pytest_collection_modifyitems(items):
     """Jobs run at low priority, so the tests that wait for one take turns."""
     for item in items:
-        if item.path.parent.name in ("browser", "jobs"):
+        if item.path.stem in ("test_import", "test_jobs", "test_models", "test_queue"):
             item.add_marker(pytest.mark.xdist_group("jobs"))
 
 

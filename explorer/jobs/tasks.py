@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from explorer.errors import ExplorerError
 from explorer.jobs.importing import attach, import_and_train
+from explorer.study.case import census
 from explorer.study.progress import Progress
 from explorer.study.workspace import Workspace
 
@@ -58,10 +59,22 @@ def _simulate(root: Path, name: str, progress: Progress, design: dict[str, float
     return lambda: case.name
 
 
+def _extend(root: Path, name: str, progress: Progress, designs: list[dict[str, float]]) -> Publish:
+    from explorer.cfd.designs import listed
+    from explorer.cfd.simulate import simulate
+
+    study = Workspace(root).study(name)
+    cases = simulate(
+        study, listed(study.description, designs, "train"), workers=1, progress=progress
+    )
+    return lambda: census(cases)
+
+
 TASKS: dict[str, Callable[..., Publish]] = {
     "train": _train,
     "tune": _tune,
     "simulate": _simulate,
+    "extend": _extend,
     "import": import_and_train,
     "attach": attach,
 }

@@ -6,7 +6,8 @@ from dash import html
 from dash.development.base_component import Component
 
 from explorer.analysis.evidence import Evidence
-from explorer.figures import labels
+from explorer.analysis.fidelity import Corrected
+from explorer.figures import labels, verdicts
 from explorer.study.geometry import Design
 from explorer.surrogates.contract import Estimate
 from explorer.surrogates.model import Model
@@ -27,6 +28,7 @@ def card(model: Model, name: str) -> Component:
             html.Span(spec.unit, className="unit"),
         ),
         live_text(f"error-{name}", "line"),
+        live_text(f"corrected-{name}", "line corrected"),
         live_text(f"gap-{name}", "line gap"),
         box("note", spec.note, title=spec.note),
         id=f"card-{name}",
@@ -63,7 +65,9 @@ def _gap(evidence: Evidence, design: Design, name: str) -> tuple[str, str]:
     return f"Unvalidated here\n{difference} elsewhere: {span([min(gaps), max(gaps)])}", "warn"
 
 
-def texts(evidence: Evidence, design: Design, scalars: dict[str, Estimate]) -> Texts:
+def texts(
+    evidence: Evidence, design: Design, scalars: dict[str, Estimate], corrected: Corrected | None
+) -> Texts:
     model = evidence.model
     description = model.description
     found: Texts = {}
@@ -80,6 +84,10 @@ def texts(evidence: Evidence, design: Design, scalars: dict[str, Estimate]) -> T
             ),
             f"gap-{name}": _gap(evidence, design, name),
         }
+    if corrected:
+        for name, estimate in corrected.correct(description.row(design)[None], scalars).items():
+            text = f"{corrected.label}: {verdicts.reading(model, name, estimate)}"
+            found[f"corrected-{name}"] = text * (name in corrected.outputs), ""
     for name, derived in description.derived.items():
         found[f"derived-{name}"] = (f"{derived.at(design):#.3g} {derived.unit}".strip(), "")
     if support := evidence.support(design):

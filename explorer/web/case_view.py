@@ -59,21 +59,10 @@ def _rivals(view: View) -> dict[str, str]:
     return {_NONE: "no other model"} | {name: name for name in painters}
 
 
-def _cuts(view: View) -> tuple[float, float]:
-    """The axial cut's height and the radial cut's x. By default, through the near field."""
-    x0, x1, y0, y1 = [*view.windows.values()][-1]
-    height, station = view.number("cut_y", "The axial cut"), view.number("cut_x", "The radial cut")
-    default = (float(f"{value:.2g}") for value in (y0 + 0.75 * (y1 - y0), x0 + 0.75 * (x1 - x0)))
-    given = (height, station)
-    y, x = (d if value is None else value for value, d in zip(given, default, strict=True))
-    return y, x
-
-
 def _field_panels(view: View) -> list[ui.Child]:
     description = view.description
-    along, across = labels.coordinates(description)
     limit = ui.entry("limit", "Error range ±", view.values.get("limit", ""), "auto")
-    cut_y, cut_x = (f"{value:g}" for value in _cuts(view))
+    cut_y, cut_x = ui.cut_entries(view)
 
     def panel(name: str, *extras: Component) -> Component:
         return ui.chart(name, ui.live_text(f"title-{name}", "heading"), *extras, height=350)
@@ -91,8 +80,8 @@ def _field_panels(view: View) -> list[ui.Child]:
         panel("map-split") if description.shape.axisymmetric else None,
         ui.box(
             "row",
-            cut("cut-axial", "Axial cut", ui.entry("cut_y", f"at {labels.column(across)}", cut_y)),
-            cut("cut-radial", "Cross cut", ui.entry("cut_x", f"at {labels.column(along)}", cut_x)),
+            cut("cut-axial", "Axial cut", cut_y),
+            cut("cut-radial", "Cross cut", cut_x),
         ),
     ]
 
@@ -182,7 +171,7 @@ def scene(view: View) -> tuple[Charts, Texts]:
         drawn |= {key: (partial(one.error, limit, False), one.verdict) for key, one in pair.items()}
     if view.description.shape.axisymmetric:
         drawn["map-split"] = field.split, field.split_title
-    height, station = _cuts(view)
+    height, station = view.cuts
     charts |= {key: draw for key, (draw, _) in drawn.items()}
     charts["cut-axial"] = partial(field.cut, True, height)
     charts["cut-radial"] = partial(field.cut, False, station)

@@ -7,6 +7,7 @@ from typing import Any
 from dash import ClientsideFunction, Dash, Input, State, dcc, html
 from dash.development.base_component import Component
 
+from explorer.figures import labels
 from explorer.figures.style import Figure
 from explorer.study.description import Input as StudyInput
 from explorer.study.description import Quantity
@@ -64,6 +65,11 @@ def named(quantity: Quantity) -> Component:
     return html.Span(
         [quantity.label * (quantity.label != quantity.symbol), symbol(quantity.symbol)]
     )
+
+
+def with_unit(quantity: Quantity, label: bool = True) -> Component:
+    name = named(quantity) if label else symbol(quantity.symbol)
+    return html.Span([name, f" [{quantity.unit}]" * bool(quantity.unit)], title=quantity.label)
 
 
 def labels_of(quantities: Mapping[str, Quantity]) -> dict[str, str]:
@@ -130,13 +136,26 @@ def level_entries(view: View) -> list[Component]:
     ]
 
 
+def cut_entries(view: View) -> list[Component]:
+    """For the axial cut, then the cross cut."""
+    held = zip(
+        ("cut_y", "cut_x"), labels.coordinates(view.description)[::-1], view.cuts, strict=True
+    )
+    return [entry(key, f"at {labels.column(axis)}", f"{value:g}") for key, axis, value in held]
+
+
+def download(label: str, path: str, title: str = "") -> Component:
+    """A button that saves what `path` gives for the current view."""
+    return html.Button(label, title=title, **data(download=path))
+
+
 def graph(figure: Figure, **more: Any) -> Component:
     return dcc.Graph(figure=figure, config=_GRAPH, responsive=True, className="graph", **more)
 
 
 def chart(name: str, *heading: Child, classes: str = "", height: int | None = None) -> Component:
     """A panel for one of the scene's charts, with its buttons for saving."""
-    kinds = ("png", "svg", "csv")
+    kinds = ("png", "svg", "pdf", "csv")
     save = [
         html.Button(kind.upper(), title="Save", **data(save=kind, chart=name)) for kind in kinds
     ]

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
+from statistics import geometric_mean
 
 from dash import Dash, Input, dcc, html
 from dash.development.base_component import Component
-from scipy.stats import gmean
 
 from explorer.analysis import leaderboard
 from explorer.analysis.leaderboard import Entry
@@ -25,7 +25,7 @@ def _errors(description: Description, scores: Scores, names: Sequence[str]) -> l
     errors = scores.errors(description)
     found = [errors.get(name) for name in names]
     known = [error for error in found if error]
-    return [*found, float(gmean(known)) if known and errors.keys() >= {*names} else None]
+    return [*found, geometric_mean(known) if known and errors.keys() >= {*names} else None]
 
 
 def _row(view: View, entry: Entry, names: Sequence[str], best: list[float]) -> list[ui.Child]:

@@ -6,6 +6,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
 
 from explorer.errors import ExplorerError, one_of
+from explorer.figures.export import packed
 from explorer.figures.preview import field_preview
 from explorer.jobs.queue import Job
 from explorer.readers import intake
@@ -16,7 +17,6 @@ from explorer.study.archive import archived_name
 from explorer.study.description import Source
 from explorer.study.typed import parse_list, parse_pairs
 from explorer.web import components as ui
-from explorer.web import wire
 from explorer.web.view import Library, View
 
 _TYPED = {  # label and example
@@ -130,7 +130,7 @@ def _preview(upload: Upload, found: intake.Preview) -> list[Component]:
     maps = [
         dcc.Tab(
             dcc.Graph(
-                figure=wire.packed(field_preview(found.solution, match, found.length_unit)),
+                figure=packed(field_preview(found.solution, match, found.length_unit)),
                 config={"displayModeBar": False},
                 className="preview-map",
             ),

@@ -1,12 +1,11 @@
-"""The plain HTTP routes: live frames, saved charts, and the status that pages poll."""
+"""The plain HTTP routes: live frames, and the status that pages poll."""
 
 from flask import Blueprint, Response, request
 
-from explorer.errors import ExplorerError, one_of
-from explorer.figures import export
-from explorer.study.tables import to_csv
+from explorer.errors import ExplorerError
+from explorer.figures.export import to_json
 from explorer.web import wire
-from explorer.web.page import Scene
+from explorer.web.exports import exports
 from explorer.web.pages import PAGES
 from explorer.web.transfers import transfers
 from explorer.web.view import Library, View
@@ -15,32 +14,16 @@ from explorer.web.view import Library, View
 def routes(library: Library) -> Blueprint:
     blueprint = Blueprint("explorer", __name__)
     blueprint.register_blueprint(transfers(library))
+    blueprint.register_blueprint(exports(library))
 
     def view() -> View:
         return View(library, request.query_string.decode(errors="replace"))
 
-    def scene(page: str) -> Scene:
-        return PAGES[one_of(page, PAGES, "page")].scene(view())
-
     @blueprint.get("/frame")
     def frame() -> Response:
-        return Response(wire.frame(scene("explore")), mimetype="application/octet-stream")
-
-    @blueprint.get("/chart/<page>/<name>.<any(json, csv):ending>")
-    def chart(page: str, name: str, ending: str) -> Response:
-        found = scene(page)
-        figure = found.charts[one_of(name, found.charts, "chart")]()
-        study = view().study
-        filename = f"{study.name}-{study.description.source}-{name}"
-        if ending == "csv":
-            # With a byte-order mark, Excel reads the symbols in the headings correctly.
-            response = Response(
-                to_csv(export.table(figure)).encode("utf-8-sig"), mimetype="text/csv"
-            )
-            response.headers.set("Content-Disposition", "attachment", filename=f"{filename}.csv")
-            return response
-        saved = wire.packed(export.captioned(figure, found.provenance))
-        return Response(wire.to_json(saved | {"filename": filename}), mimetype="application/json")
+        return Response(
+            wire.frame(PAGES["explore"].scene(view())), mimetype="application/octet-stream"
+        )
 
     @blueprint.get("/status")
     def status() -> Response:
@@ -48,9 +31,7 @@ def routes(library: Library) -> Blueprint:
         current = view()
         jobs = [(job.id, job.state, job.fraction, job.message) for job in library.queue.jobs()]
         content = str([*current.shelf.cards(), current.study.revision])
-        return Response(
-            wire.to_json({"jobs": jobs, "content": content}), mimetype="application/json"
-        )
+        return Response(to_json({"jobs": jobs, "content": content}), mimetype="application/json")
 
     @blueprint.errorhandler(ExplorerError)
     def refuse(error: ExplorerError) -> Response:

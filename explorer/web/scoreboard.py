@@ -19,9 +19,7 @@ from explorer.web.view import View
 
 
 def _heading(spec: Quantity) -> Component:
-    return html.Span(
-        [ui.symbol(spec.symbol), f" [{spec.unit}]" * bool(spec.unit)], title=spec.label
-    )
+    return ui.with_unit(spec, label=False)
 
 
 def case_table(description: Description) -> Component:

@@ -6,9 +6,10 @@ from dash import ALL, ClientsideFunction, Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
 from explorer.errors import ExplorerError, one_of
+from explorer.figures import export, style
+from explorer.figures.rendering import FORMATS
 from explorer.surrogates.kinds import DEFAULT_KIND
 from explorer.web import components as ui
-from explorer.web import wire
 from explorer.web.pages import PAGES
 from explorer.web.view import DEFAULT_STUDY, Library, View
 
@@ -24,6 +25,32 @@ def layout() -> Component:
 def _model_options(view: View) -> dict[str, str]:
     cards = view.shelf.cards()
     return {card.kind: f"newest {card.kind}" for card in cards.values()} | {n: n for n in cards}
+
+
+def _exports(view: View, page: str) -> Component:
+    def row(title: str, *buttons: Component) -> Component:
+        return ui.box("fact", html.Span(title), ui.box("buttons", *buttons))
+
+    sizes = {name: f"{name}, {size.millimetres} mm" for name, size in export.SIZES.items()}
+    description = view.study.description
+    sweeps = [
+        row(f"Sweep of {spec.label}", ui.download("GIF", f"export/sweep/{name}.gif"))
+        for name, spec in description.inputs.items()
+        if page == "explore" and description.fields
+    ]
+    present = "" if view.values.get("present") else "1"
+    menu = ui.box(
+        "panel menu",
+        row("Report", *(ui.download(e.upper(), f"export/report.{e}") for e in ("html", "pdf"))),
+        ui.select("size", "Figure size", sizes, view.choice("size", sizes)),
+        row(
+            "This page's figures",
+            *(ui.download(e.upper(), f"figures/{page}.{e}.zip") for e in FORMATS),
+        ),
+        *sweeps,
+        ui.action("Present" if present else "End the presentation", {"present": present}, page),
+    )
+    return html.Details([html.Summary("Share"), menu], className="dropdown", id="share")
 
 
 def _header(view: View, current: str, models: dict[str, str]) -> Component:
@@ -44,6 +71,7 @@ def _header(view: View, current: str, models: dict[str, str]) -> Component:
             ui.select("model", "Model", models, view.values.get("model", DEFAULT_KIND), True),
             html.A(id="job-badge", href="./train", **ui.data(page="train")),
             html.Nav(links),
+            *([_exports(view, current)] if models else []),
         ]
     )
 
@@ -51,6 +79,7 @@ def _header(view: View, current: str, models: dict[str, str]) -> Component:
 def _page(library: Library, route: dict[str, str]) -> Component:
     view, models = View(library, route["query"]), {}
     try:
+        view.choice("size", export.SIZES)
         models = _model_options(view)
         body = PAGES[one_of(route["page"], PAGES, "page")].layout(view)
         stores = [dcc.Store(id="view", data=route), dcc.Store(id="drawn"), dcc.Store(id="move")]
@@ -61,7 +90,10 @@ def _page(library: Library, route: dict[str, str]) -> Component:
         )
         stores = []
     header = _header(view, route["page"], models)
-    return html.Div([header, html.Main(body), *stores, dcc.Store(id="chosen")], key=route["serial"])
+    parts = [header, html.Main(body), *stores, dcc.Store(id="chosen"), dcc.Store(id="go")]
+    return html.Div(
+        parts, key=route["serial"], className="present" * bool(view.values.get("present"))
+    )
 
 
 def callbacks(app: Dash, library: Library) -> None:
@@ -71,6 +103,7 @@ def callbacks(app: Dash, library: Library) -> None:
     script("start", Output("route", "data"), Input("page", "id"))
     script("show", Input("drawn", "data"))
     script("refused", Input("refusal", "data"))
+    script("go", Input("go", "data"), prevent_initial_call=True)
     script("move", Input("move", "data"), prevent_initial_call=True)
     controls = Input({"control": ALL, "rebuild": ALL}, "value")
     script("chosen", Output("chosen", "data"), controls, prevent_initial_call=True)
@@ -82,13 +115,16 @@ def callbacks(app: Dash, library: Library) -> None:
     @app.callback(Output("drawn", "data"), Input("view", "data"))
     def draw(state: dict[str, str]) -> dict[str, Any]:
         try:
-            scene = PAGES[state["page"]].scene(View(library, state["query"]))
-            figures = {name: wire.packed(figure()) for name, figure in scene.charts.items()}
+            view = View(library, state["query"])
+            scene = PAGES[state["page"]].scene(view)
+            figures = {name: export.packed(figure()) for name, figure in scene.charts.items()}
+            for figure in figures.values() if view.values.get("present") else ():
+                figure["layout"] = style.enlarged(figure["layout"])
         except ExplorerError as error:
             return state | {"error": str(error)}
         # As one string, which Dash neither walks nor copies.
         content = {"figures": figures, "texts": scene.texts, "model": scene.model}
-        return state | {"scene": wire.to_json(content).decode()}
+        return state | {"scene": export.to_json(content).decode()}
 
     @app.callback(
         Output("job-badge", "children"),

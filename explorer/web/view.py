@@ -4,15 +4,21 @@ import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from urllib.parse import parse_qsl
 
+from explorer.analysis.answers import Answers
 from explorer.analysis.evidence import Evidence
+from explorer.analysis.fidelity import Corrected
+from explorer.analysis.optimisation import Outcome, optimise
+from explorer.analysis.problem import Problem
 from explorer.errors import ExplorerError, one_of
 from explorer.figures import maps
+from explorer.figures.comparison import usual_cuts
 from explorer.jobs.queue import Queue
 from explorer.study.description import Description
 from explorer.study.geometry import Window
+from explorer.study.pins import Pin, pins
 from explorer.study.store import Study
 from explorer.study.workspace import Workspace
 from explorer.surrogates import validation
@@ -21,7 +27,9 @@ from explorer.surrogates.scoring import Scores
 from explorer.surrogates.storage import Shelf
 
 DEFAULT_STUDY = "injector"
-MOST_LEVELS = 8
+MOST_LEVELS, MOST_OUTPUTS = 8, 3
+GOALS = ("–", "most", "least")
+_optimise = lru_cache(maxsize=4)(optimise)  # a click on the front needs the same front again
 
 
 @dataclass(frozen=True)
@@ -112,6 +120,70 @@ class View:
         if len(edges) != 4 or edges[0] >= edges[1] or edges[2] >= edges[3]:
             raise ExplorerError("The window must be: x from, x to, y from, y to.")
         return edges[0], edges[1], edges[2], edges[3]
+
+    @property
+    def cuts(self) -> tuple[float, float]:
+        """The axial cut's height and the cross cut's x. By default, through the near field."""
+        given = self.number("cut_y", "The axial cut"), self.number("cut_x", "The cross cut")
+        usual = usual_cuts([*self.windows.values()][-1])
+        y, x = (u if value is None else value for value, u in zip(given, usual, strict=True))
+        return y, x
+
+    @property
+    def outputs(self) -> list[str]:
+        chosen = self.choices("outputs", self.description.scalars, self.description.headlines)
+        return chosen[-MOST_OUTPUTS:]  # so a further choice replaces the oldest
+
+    @property
+    def chart_axes(self) -> tuple[str, str, str]:
+        """The design charts' scalar and two inputs."""
+        inputs = self.description.inputs
+        x = self.choice("x", inputs)
+        y = self.choice("y", inputs, default=x)
+        other = next(name for name in inputs if name != x)
+        return self.choice("scalar", self.description.scalars), x, other if y == x else y
+
+    @cached_property
+    def pins(self) -> dict[str, Pin]:
+        return pins(self.study)
+
+    @cached_property
+    def corrected(self) -> Corrected | None:
+        known = self.evidence.corrections
+        return known[self.choice("better", known)] if known else None
+
+    @property
+    def uses_corrected(self) -> bool:
+        return self.choice("use", ("own", "corrected")) == "corrected" and bool(self.corrected)
+
+    @property
+    def answers(self) -> Answers:
+        return self.corrected if self.corrected and self.uses_corrected else self.evidence.model
+
+    @cached_property
+    def goals(self) -> dict[str, str]:
+        """Until it is told otherwise, the page aims for the most of the first headline."""
+        first, names = self.description.headlines[:1], self.description.scalars
+        return {n: self.choice(f"goal.{n}", GOALS, GOALS[n in first]) for n in names}
+
+    @cached_property
+    def problem(self) -> Problem:
+        most, least = ([n for n, goal in self.goals.items() if goal == g] for g in GOALS[1:])
+        under, over = (
+            {
+                name: limit
+                for name in self._group(prefix)
+                if (limit := self.number(prefix + name, f"The limit on {name}")) is not None
+            }
+            for prefix in ("under.", "over.")
+        )
+        return Problem.of(
+            self.description, most, least, under, over, self.choice("sure", ("no", "yes")) == "yes"
+        )
+
+    @property
+    def outcome(self) -> Outcome:
+        return _optimise(self.answers, self.problem)
 
     def choice(self, key: str, options: Collection[str], default: str | None = None) -> str:
         fallback = next(iter(options), "") if default is None else default

@@ -1,12 +1,11 @@
-"""A scene as it travels to the browser: settled as Plotly figures, or live as one binary frame."""
+"""A scene as it travels to the browser during a drag: one binary frame."""
 
-import base64
 from typing import Any
 
 import numpy as np
-import orjson
 
-from explorer.figures.style import Figure, Trace
+from explorer.figures.export import to_json
+from explorer.figures.style import Trace
 from explorer.web.page import Scene
 
 SHADES = 255  # a byte below this is a colour; this value itself is "outside the fluid"
@@ -14,22 +13,6 @@ _PAINTED = {
     *("x", "y", "xaxis", "yaxis", "mode", "line", "marker", "fillcolor", "text", "textfont"),
     *("x0", "dx", "y0", "dy", "colorscale"),
 }
-
-
-def to_json(content: object) -> bytes:
-    # orjson writes contiguous arrays itself, and hands the others to `default`.
-    return orjson.dumps(content, default=lambda a: a.tolist(), option=orjson.OPT_SERIALIZE_NUMPY)
-
-
-def packed(figure: Figure) -> Figure:
-    """The figure with its images as Plotly's typed arrays, a quarter the size of JSON numbers."""
-
-    def pack(trace: Trace) -> Trace:
-        z = trace["z"].astype("<f4", order="C")
-        shape = ", ".join(map(str, z.shape))
-        return trace | {"z": {"dtype": "f4", "shape": shape, "bdata": base64.b64encode(z).decode()}}
-
-    return figure | {"data": [pack(t) if t["type"] == "heatmap" else t for t in figure["data"]]}
 
 
 def frame(scene: Scene) -> bytes:

@@ -177,7 +177,7 @@ def test_charts_save_with_units_design_model_and_source(tab):
     for chart, unit in (("field-map", "T [K]"), ("profiler", "c* [m/s]")):
         text = re.sub("<[^>]*>|\u200b", "", save(chart, "svg").read_text(encoding="utf-8"))
         assert [s for s in (unit, "lr = 3.25 mm", "pod-gp-shipped", "RANS") if s not in text] == []
-        assert Image.open(save(chart, "png")).width == 2200
+        assert Image.open(save(chart, "png")).width == int(180 / 25.4 * 300)
         assert pd.read_csv(save(chart, "csv"))[unit].max() > 1500
 
 

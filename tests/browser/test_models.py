@@ -87,7 +87,15 @@ def test_studies_of_every_shape_work_on_every_page(open_tab, own_server, ducted)
     for study in ("n", "bare", scalars_only(ducted, 1), scalars_only(ducted, 12)):
         api.train(study)
         tab = open_tab(own_server[0])
-        for page in ("?", "validate?", "validate?part=leaderboard&", "data?"):
+        for page in (
+            "?",
+            "compare?",
+            "optimise?",
+            "optimise?task=next&",
+            "validate?",
+            "validate?part=leaderboard&",
+            "data?",
+        ):
             drawn = tab.open(f"{page}study={study}").page.evaluate(DRAWN)
             assert all(drawn) and len(drawn) == tab[".chart"].count(), (study, page)
             expect(tab["#notice"]).to_be_empty()

@@ -8,18 +8,14 @@ from dash.development.base_component import Component
 
 from explorer.analysis.sweeps import along_each
 from explorer.figures import labels, maps, responses
-from explorer.web import cards, verification
+from explorer.figures.style import Figure
+from explorer.study.geometry import Design
+from explorer.web import cards, pinning, verification
 from explorer.web import components as ui
 from explorer.web.page import Charts, Page, Scene
 from explorer.web.view import Library, View
 
-MOST_OUTPUTS = 3
 _MIRROR = "mirror"
-
-
-def _outputs(view: View) -> list[str]:
-    chosen = view.choices("outputs", view.description.scalars, view.description.headlines)
-    return chosen[-MOST_OUTPUTS:]  # so a further choice replaces the oldest
 
 
 def _layers(view: View) -> dict[str, str]:
@@ -42,15 +38,6 @@ def _tabs(view: View) -> dict[str, str]:
     return {"profiler": "Profiler"} | ({"charts": "Design charts"} if several else {})
 
 
-def _chart_axes(view: View) -> tuple[str, str, str]:
-    """The design charts' scalar and two inputs."""
-    inputs = view.description.inputs
-    x = view.choice("x", inputs)
-    y = view.choice("y", inputs, default=x)
-    other = next(name for name in inputs if name != x)
-    return view.choice("scalar", view.description.scalars), x, other if y == x else y
-
-
 def _attached(view: View) -> list[Component]:
     """For each set of higher-fidelity cases, the way to the model's errors against it."""
     return [
@@ -60,15 +47,30 @@ def _attached(view: View) -> list[Component]:
     ]
 
 
+def _slider(view: View, name: str) -> Component:
+    spec, title = view.description.inputs[name], "Play a sweep of this input"
+    play = html.Button("▶", title=title, className="play", **ui.data(play=name))
+    return ui.box("slider", ui.named(spec), ui.Slider(name, spec, view.design[name]), play)
+
+
+def _corrections(view: View) -> list[Component]:
+    if not view.corrected:
+        return []
+    uses = {"own": view.description.called, "corrected": f"Also {view.corrected.label}"}
+    sets = {name: name for name in view.evidence.corrections}
+    better = [ui.select("better", "Correct by", sets, view.choice("better", sets), True)]
+    return [ui.select("use", "Charts", uses, view.choice("use", uses)), *better * (len(sets) > 1)]
+
+
+def field_map(view: View, design: Design) -> Figure:
+    corrected = view.corrected if view.uses_corrected else None
+    return maps.predicted_map(view.model, design, _shown(view), view.levels, view.window, corrected)
+
+
 def _sidebar(view: View) -> Component:
     description = view.description
-    sliders = [
-        ui.box("slider", ui.named(spec), ui.Slider(name, spec, view.design[name]))
-        for name, spec in description.inputs.items()
-    ]
-    outputs = ui.select(
-        "outputs", "Outputs", ui.labels_of(description.scalars), _outputs(view), True
-    )
+    sliders = [_slider(view, name) for name in description.inputs]
+    outputs = ui.select("outputs", "Outputs", ui.labels_of(description.scalars), view.outputs, True)
     levels = ui.box("levels", html.H3("Iso-line levels"), *ui.level_entries(view))
     link = html.Button("Copy link", id="copy-link", title="A link to this view, with this model")
     return ui.box(
@@ -76,8 +78,11 @@ def _sidebar(view: View) -> Component:
         *sliders,
         *cards.standing(view.model),
         outputs if description.scalars else None,
+        *_corrections(view),
         levels if description.fields else None,
-        ui.box("buttons", link, verification.button() if description.setup else None),
+        ui.box(
+            "buttons", pinning.form(), link, verification.button() if description.setup else None
+        ),
         *_attached(view),
         verification.panel() if description.setup else None,
         ui.live_text("provenance", "note source"),
@@ -110,7 +115,7 @@ def _responses(view: View) -> list[Component]:
             ui.chart(f"profile-{name}", html.H3(spec.label))
             for name, spec in description.profiles.items()
         ]
-    scalar, x, y = _chart_axes(view)
+    scalar, x, y = view.chart_axes
     inputs = ui.labels_of(description.inputs)
     caveat = description.scalars[scalar].caveat
     return [
@@ -139,7 +144,7 @@ def layout(view: View) -> Component:
         _sidebar(view),
         ui.box(
             "results",
-            ui.box("cards", *(cards.card(view.model, name) for name in _outputs(view))),
+            ui.box("cards", *(cards.card(view.model, name) for name in view.outputs)),
             _map(view) if description.fields else None,
             ui.box("responses", *_responses(view)) if description.scalars else None,
         ),
@@ -149,14 +154,13 @@ def layout(view: View) -> Component:
 def scene(view: View) -> Scene:
     model, evidence, design, description = view.model, view.evidence, view.design, view.description
     charts: Charts = {}
-    sweep = along_each(model, design, _outputs(view))
-    texts = cards.texts(evidence, design, sweep.here)
+    sweep = along_each(model, design, view.outputs)
+    texts = cards.texts(evidence, design, sweep.here, view.corrected)
+    corrected = view.corrected if view.uses_corrected else None
     texts["provenance"] = labels.provenance(model), ""
     if description.fields:
         shown = _shown(view)
-        charts["field-map"] = partial(
-            maps.predicted_map, model, design, shown, view.levels, view.window
-        )
+        charts["field-map"] = partial(field_map, view, design)
         specs = [description.fields[name.removesuffix(maps.BAND_SUFFIX)] for name in shown]
         notes = {f"{spec.label}: {spec.note}": None for spec in specs if spec.note}
         givers = {
@@ -165,19 +169,19 @@ def scene(view: View) -> Scene:
         by = [f"By {' and '.join(givers)}"] if model.rest else []
         texts["field-note"] = "; ".join([*by, *notes]), ""
     if description.scalars and view.choice("tab", _tabs(view)) == "profiler":
-        charts["profiler"] = partial(responses.profiler, evidence, design, sweep)
+        charts["profiler"] = partial(responses.profiler, evidence, design, sweep, corrected)
         for name in description.profiles:
             charts[f"profile-{name}"] = partial(responses.profile, model, design, name)
     elif description.scalars:
-        arguments = evidence, design, *_chart_axes(view)
+        arguments = evidence, design, *view.chart_axes
         charts["design-contours"] = partial(responses.design_contours, *arguments)
-        charts["design-families"] = partial(responses.design_families, *arguments)
+        charts["design-families"] = partial(responses.design_families, *arguments, corrected)
     return Scene(labels.provenance(model), charts, texts, model.name)
 
 
 def clicked_design(view: View, chart: str, point: dict[str, Any]) -> dict[str, float]:
     """The inputs that a click on a design chart sets."""
-    _, x, y = _chart_axes(view)
+    _, x, y = view.chart_axes
     moved = {x: point["x"]}
     if chart == "design-contours":
         moved[y] = point["y"]
@@ -189,6 +193,7 @@ def clicked_design(view: View, chart: str, point: dict[str, Any]) -> dict[str, f
 def callbacks(app: Dash, library: Library) -> None:
     ui.follow_zoom(app, "field-map")
     verification.callbacks(app, library)
+    pinning.callbacks(app, library)
 
     @app.callback(
         Output("move", "data"),

@@ -39,6 +39,8 @@ def _follow_up(view: View, job: Job) -> Component | None:
     if job.state != "done":
         return None
     study = {} if job.study == view.study.name else {"study": job.study}
+    if job.task == "extend":
+        return None
     if job.task == "tune":
         return html.Button("Train the best", id={"train-best": job.id})
     if job.task in ("train", "import"):
@@ -49,6 +51,8 @@ def _follow_up(view: View, job: Job) -> Component | None:
 def _job(view: View, job: Job, is_latest: bool) -> Component:
     arguments = dict(job.arguments.get("design", job.arguments))
     arguments |= arguments.pop("options", {})
+    if "designs" in arguments:
+        arguments = {"runs": len(arguments["designs"])}
     if "table" in arguments:
         arguments = {"table": arguments["table"]}
     settings = ", ".join(f"{name} {value}" for name, value in arguments.items())

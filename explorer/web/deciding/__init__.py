@@ -1,0 +1,1 @@
+"""The tasks of the Optimise page. Each has a TITLE, a `layout` and a `scene`."""
