@@ -2,6 +2,7 @@
 
 import base64
 import html
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
