@@ -1,6 +1,7 @@
 """What scatter in the inputs does to the outputs, by Monte Carlo."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from explorer.study.arrays import Array
 from explorer.study.geometry import Design
 
 SAMPLES = 100_000
+_THREADS = 2
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,12 @@ def scatter(
     centre = description.row(description.design(design))
     drawn = random.normal(centre, description.row(sigma), (SAMPLES, len(sigma)))
     held = drawn.clip(*description.ranges)
-    found = answers.scalars(held, [*dict.fromkeys([*names, *(limit.name for limit in limits)])])
-    samples = {
-        name: random.normal(mean, std).clip(*description.scalars[name].bounds)
-        for name, (mean, std) in found.items()
-    }
+    wanted, samples = [*dict.fromkeys([*names, *(limit.name for limit in limits)])], {}
+    with ThreadPoolExecutor(_THREADS) as pool:
+        parts = [*pool.map(lambda part: answers.scalars(part, wanted), np.split(held, _THREADS))]
+    for name in wanted:
+        mean, std = np.hstack([part[name] for part in parts])
+        samples[name] = random.normal(mean, std).clip(*description.scalars[name].bounds)
     broken = {limit: limit.sign * (samples[limit.name] - limit.value) > 0 for limit in limits}
     return Scatter(
         samples,

@@ -131,7 +131,7 @@ def table(figure: Figure) -> pd.DataFrame:
             columns = [trace["x0"] + i * trace["dx"], trace["y0"] + j * trace["dy"], trace["z"]]
         else:
             columns = [trace[key] for key in ("x", "y", "customdata") if key in trace]
-        if trace["type"] == "bar":
+        if trace["type"] == "bar" and isinstance(columns[0], list):  # categories, as markup
             columns[0] = [*map(_plain, columns[0])]
         numbers = dict(zip(trace["meta"], map(np.ravel, columns), strict=True))
         texts = {"series": trace.get("name", "map")}
