@@ -13,7 +13,6 @@ from smt.applications import PODI
 from smt.surrogate_models import KRG
 
 from explorer.surrogates.folds import assign_folds
-from explorer.surrogates.kinds.pod_gp import MODES
 
 _KERNELS = [
     *({"kernel": k, "degree": d} for k in ("linear", "thin_plate_spline", "cubic") for d in (1, 2)),
@@ -24,6 +23,7 @@ _KERNELS = [
         for epsilon in (0.5, 1, 2, 4)
     ),
 ]
+_MOST_MODES = 24  # for PODI, which takes over a second for each
 _KRG_KERNELS = ("squar_exp", "matern52")
 
 
@@ -91,14 +91,27 @@ def _podi(options, modes, x, snapshots):
 
 
 def smt_podi(x, snapshots, error, noisy):
-    """With as many modes as ours. It is slow, so one fold and 8 modes choose its kernel."""
+    """It is slow, so one fold chooses: the kernel and noise on 8 modes, then how many modes."""
     out = assign_folds(x, 0, 5) == 0
+
+    def trial(options, modes):
+        quick = options if noisy else options | {"n_start": 2}
+        return _podi(quick, modes, x[~out], snapshots[~out])(x[out])
+
     options = min(
-        ({"corr": kernel, "eval_noise": noisy} for kernel in _KRG_KERNELS),
-        key=lambda o: error(_podi(o, 8, x[~out], snapshots[~out])(x[out]), out),
+        ({"corr": k, "eval_noise": n} for k in _KRG_KERNELS for n in sorted({noisy, True})),
+        key=lambda options: error(trial(options, 8), out),
     )
-    modes = min(8 if noisy else MODES, len(x) - 1)
-    return f"{options['corr']}, {modes} modes", partial(_podi, options, modes)
+    modes = 8
+    if not noisy:
+        mean, found = snapshots[~out].mean(axis=0), trial(options, _MOST_MODES)
+        basis = np.linalg.svd(snapshots[~out] - mean, full_matrices=False)[2]
+        modes = min(
+            range(8, _MOST_MODES + 1, 8),
+            key=lambda n: error(mean + (found - mean) @ basis[:n].T @ basis[:n], out),
+        )
+    choice = f"{options['corr']}{' with noise' * options['eval_noise']}, up to {modes} modes"
+    return choice, partial(_podi, options, modes)
 
 
 def smt_krg(x, values, noisy):

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from explorer.errors import ExplorerError
 from explorer.study.arrays import Array
 from explorer.surrogates.contract import Estimate
 from explorer.surrogates.zscores import ZScores
@@ -41,6 +42,12 @@ class Krg:
         found = cls(trend, {name: torch.as_tensor(values) for name, values in arrays.items()})
         if not found._varying.any():
             return found
+        terms = np.c_[np.ones(len(x)), x[:, found._inputs]]
+        if trend == "linear" and min(len(x) - 1, np.linalg.matrix_rank(terms)) < terms.shape[1]:
+            raise ExplorerError(
+                f"A fold's {len(x)} designs cannot fix kriging's linear trend: they are too few, "
+                "or two inputs vary together. Give more folds, or use pod-gp."
+            )
         model = found._train(hyper_opt="Cobyla", eval_noise=noise, seed=seed, n_start=starts)
         kernel = {"theta": model.optimal_theta, "noise": np.ravel(model.optimal_noise)}
         return cls(trend, found.tensors | {name: torch.tensor(v) for name, v in kernel.items()})

@@ -146,6 +146,12 @@ def test_a_stopped_training_resumes_and_ends_with_the_same_weights(ducted, monke
     assert [resumed.giver(name).card.kind for name in ("heat", "mix")] == ["unet", "pod-gp"]
 
 
+def test_folds_too_small_for_krigings_trend_get_a_clear_message(workspace):
+    duct.create(workspace, train=5)
+    with pytest.raises(ExplorerError, match="cannot fix kriging's linear trend"):
+        api.train("duct", "kriging", options={"folds": 2, "starts": 1})
+
+
 def test_a_partial_model_brings_a_default_one_with_it(workspace):
     duct.create(workspace, train=6)
     model = api.train("duct", "kriging", options={"folds": 1, "starts": 1})
