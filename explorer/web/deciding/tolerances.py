@@ -1,12 +1,17 @@
 """The outputs' distributions when the inputs scatter about this design."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from dash import html
 
-from explorer.analysis.tolerances import SAMPLES, scatter
+from explorer.analysis.answers import Answers
+from explorer.analysis.problem import Problem
+from explorer.analysis.tolerances import SAMPLES, Scatter, scatter
+from explorer.errors import ExplorerError
 from explorer.figures import decisions, labels
 from explorer.web import components as ui
 from explorer.web.page import Charts, Texts
@@ -15,6 +20,8 @@ from explorer.web.view import View
 TITLE = "Tolerances"
 _USUAL = 0.01  # of an input's range, until the user says otherwise
 _MOST_DRAWN = 5
+_WORKER = ThreadPoolExecutor(1)
+Pairs = tuple[tuple[str, float], ...]
 _COLUMNS = {"mean": "Mean", "std": "σ", "span": "95 % lie between", "chance": "Chance of breaking"}
 
 
@@ -26,7 +33,22 @@ def _deviations(view: View) -> dict[str, float]:
     return found
 
 
+@lru_cache(maxsize=2)
+def _started(
+    answers: Answers, design: Pairs, deviations: Pairs, names: tuple[str, ...], problem: Problem
+) -> Future[Scatter]:
+    return _WORKER.submit(scatter, answers, dict(design), dict(deviations), names, problem.limits)
+
+
+def _study(view: View) -> Future[Scatter]:
+    names = (*dict.fromkeys([*view.problem.names, *view.outputs]),)
+    design, deviations = (tuple(values.items()) for values in (view.design, _deviations(view)))
+    return _started(view.answers, design, deviations, names, view.problem)
+
+
 def layout(view: View) -> list[ui.Child]:
+    with suppress(ExplorerError):  # which the scene reports, with the controls there to mend it
+        _study(view)  # runs while the browser builds the tab
     description = view.description
     entries = (
         ui.entry(f"scatter.{name}", ui.with_unit(description.inputs[name], False), f"{value:g}")
@@ -65,8 +87,7 @@ def _chance(share: float) -> str:
 
 def scene(view: View) -> tuple[Charts, Texts]:
     description, problem = view.description, view.problem
-    names = [*dict.fromkeys([*problem.names, *view.outputs])]
-    found = scatter(view.answers, view.design, _deviations(view), names, problem.limits)
+    found = _study(view).result()
     texts = {f"{column}-{name}": ("", "") for column in _COLUMNS for name in description.scalars}
     for name, samples in found.samples.items():
         digits, (low, high) = (
