@@ -1,4 +1,4 @@
-// Uploads for an import, sent in pieces, and links to files that depend on the view.
+// Uploads for an import, sent in pieces.
 (() => {
   const explorer = (window.explorer ??= {});
   const PIECE = 4 * 2 ** 20;
@@ -37,8 +37,6 @@
     });
 
   document.addEventListener("click", (event) => {
-    const download = event.target.closest("[data-download]")?.dataset.download;
-    if (download) Object.assign(document.createElement("a"), { href: explorer.url(download) }).click();
     if (event.target.closest("#choose-files")) {
       const picker = Object.assign(document.createElement("input"), { type: "file", multiple: true });
       picker.addEventListener("change", () => take(picker.files));

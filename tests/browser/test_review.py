@@ -12,9 +12,14 @@ from explorer import api
 
 
 def saved(tab, button):
+    downloads = []
+    tab.page.on("download", lambda download: downloads.append(download))
     with tab.page.expect_download(timeout=120_000) as download:
         button.click()
-    return download.value.path().read_bytes()
+    content = download.value.path().read_bytes()
+    tab.page.wait_for_timeout(500)
+    assert len(downloads) == 1
+    return content
 
 
 def pin(tab, name, note=""):
