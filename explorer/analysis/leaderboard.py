@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 
+from explorer.analysis.answers import as_design
 from explorer.errors import ExplorerError
 from explorer.study.arrays import Array
 from explorer.study.cache import cached
@@ -99,7 +100,7 @@ def prediction_seconds(model: Model, names: Sequence[str]) -> float:
         row = next(rows)
         if names[0] in description.scalars:
             return model.scalars(row[None], names)
-        flow = model.flow(dict(zip(description.inputs, row, strict=True)), names)
+        flow = model.flow(as_design(description, row), names)
         return [flow.on(name, Grid.over(description.extent)) for name in names]
 
     return statistics.median(timeit.repeat(predict, number=1, repeat=6)[1:])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from explorer.analysis.answers import as_design
 from explorer.analysis.fidelity import Corrected
 from explorer.api.review import (
     Folder,
@@ -165,7 +166,7 @@ def predict(model: Model | Corrected, designs: Table, at: Table | None = None) -
         names = [name + suffix for name in model.description.fields for suffix in ("", "_std")]
         values = np.empty((len(names), len(rows), len(x)), np.float32)
         for index, row in enumerate(rows):
-            flow = model.flow(dict(zip(inputs, row, strict=True)))
+            flow = model.flow(as_design(model.description, row))
             values[:, index] = [part for name in flow.fields for part in flow.at(name, x, y)]
     return pd.DataFrame(
         dict(zip(inputs, rows.repeat(len(x), axis=0).T, strict=True))
@@ -188,7 +189,7 @@ def simulate(
 
     target = open_study(study, workspace=workspace)
     inputs = [*target.description.inputs]
-    rows = (dict(zip(inputs, row, strict=True)) for row in _numbers(designs, inputs, "input"))
+    rows = (as_design(target.description, row) for row in _numbers(designs, inputs, "input"))
     return cfd.simulate(target, plan.listed(target.description, rows, split), progress=progress)
 
 

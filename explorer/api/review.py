@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from explorer.analysis import optimisation, suggestion
@@ -104,7 +103,7 @@ def suggest(
     model = shelf.own()
     posed = Problem.of(model.description, **problem)
     designs = suggestion.suggest(shelf.study, model, count, (model, posed) if posed.names else None)
-    return scalar_table(model, np.asarray(designs), {})
+    return scalar_table(model, designs, {})
 
 
 def pin(

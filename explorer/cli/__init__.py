@@ -8,7 +8,7 @@ from explorer.cli.predict import predict
 from explorer.cli.review import report, suggest
 from explorer.cli.serve import serve
 from explorer.cli.simulate import simulate
-from explorer.cli.studies import COMMANDS
+from explorer.cli.studies import export, import_cases, inspect
 from explorer.cli.training import evaluate, train, tune
 from explorer.errors import ExplorerError
 
@@ -18,10 +18,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve, predict, train, tune, evaluate, simulate, suggest, report):
+for command in (serve, predict, train, tune, evaluate, simulate, suggest, report, inspect, export):
     app.command()(command)
-for name, function in COMMANDS.items():
-    app.command(name)(function)
+app.command("import")(import_cases)
 
 
 def main() -> None:

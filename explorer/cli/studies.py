@@ -1,7 +1,6 @@
 """`import`, `inspect` and `export`."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -181,10 +180,3 @@ def export(
     else:
         raise ExplorerError("--out must end in .vtu, or in .zip without --set and --model.")
     typer.echo(f"Wrote {out}.", err=True)
-
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "import": import_cases,
-    "inspect": inspect,
-    "export": export,
-}

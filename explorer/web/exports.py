@@ -4,7 +4,7 @@ import io
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
-from flask import Blueprint, Response, request, send_file
+from flask import Blueprint, Response, send_file
 
 from explorer.errors import ExplorerError, one_of
 from explorer.figures import export, labels, rendering
@@ -20,14 +20,8 @@ _FRAMES = 16
 def exports(library: Library) -> Blueprint:
     blueprint = Blueprint("exports", __name__)
 
-    def current() -> View:
-        return View(library, request.query_string.decode(errors="replace"))
-
-    def named(view: View, name: str) -> str:
-        return f"{view.study.name}-{view.study.description.source}-{name}"
-
     def attachment(view: View, name: str, content: bytes) -> Response:
-        return send_file(io.BytesIO(content), as_attachment=True, download_name=named(view, name))
+        return send_file(io.BytesIO(content), as_attachment=True, download_name=view.filename(name))
 
     def table(figure: Figure) -> bytes:
         # With a byte-order mark, Excel reads the symbols in the headings correctly.
@@ -38,7 +32,7 @@ def exports(library: Library) -> Blueprint:
 
     @blueprint.get("/chart/<page>/<name>.<any(json, csv, pdf):ending>")
     def chart(page: str, name: str, ending: str) -> Response:
-        view = current()
+        view = View.requested(library)
         scene, size = PAGES[one_of(page, PAGES, "page")].scene(view), size_of(view)
         figure = scene.charts[one_of(name, scene.charts, "chart")]()
         if ending == "csv":
@@ -48,13 +42,16 @@ def exports(library: Library) -> Blueprint:
             return attachment(
                 view, f"{name}.pdf", *rendering.images([saved], "pdf", [size.scale("pdf")])
             )
-        more = {"filename": named(view, name), "scales": {e: size.scale(e) for e in ("png", "svg")}}
+        more = {
+            "filename": view.filename(name),
+            "scales": {e: size.scale(e) for e in ("png", "svg")},
+        }
         return Response(export.to_json(export.packed(saved) | more), mimetype="application/json")
 
     @blueprint.get("/figures/<page>.<any(png, svg, pdf):ending>.zip")
     def figures(page: str, ending: str) -> Response:
         rendering.need_browser()
-        view = current()
+        view = View.requested(library)
         scene, size = PAGES[one_of(page, PAGES, "page")].scene(view), size_of(view)
         if not (drawn := {name: draw() for name, draw in scene.charts.items()}):
             raise ExplorerError("This page has no figures.")
@@ -62,13 +59,13 @@ def exports(library: Library) -> Blueprint:
         files = rendering.images(saved, ending, [size.scale(ending)] * len(saved))
         with ZipFile(buffer := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
             for name, content in zip(drawn, files, strict=True):
-                archive.writestr(named(view, f"{name}.{ending}"), content)
+                archive.writestr(view.filename(f"{name}.{ending}"), content)
         return attachment(view, f"{page}-{ending}.zip", buffer.getvalue())
 
     @blueprint.get("/export/sweep/<name>.gif")
     def sweep(name: str) -> Response:
         rendering.need_browser()
-        view = current()
+        view = View.requested(library)
         spec, size = (
             view.description.inputs[one_of(name, view.description.inputs, "input")],
             size_of(view),
@@ -83,13 +80,15 @@ def exports(library: Library) -> Blueprint:
 
     @blueprint.get("/export/next-runs.csv")
     def next_runs() -> Response:
-        return attachment(view := current(), "next-runs.csv", to_csv(suggested(view)).encode())
+        return attachment(
+            view := View.requested(library), "next-runs.csv", to_csv(suggested(view)).encode()
+        )
 
     @blueprint.get("/export/report.<any(html, pdf):ending>")
     def report(ending: str) -> Response:
         from explorer.figures.report import Review
 
-        view = current()
+        view = View.requested(library)
         keys = view.choices("pins", view.pins, [*view.pins])
         is_posed = any(key.startswith(("goal.", "over.", "under.")) for key in view.values)
         review = Review(

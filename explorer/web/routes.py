@@ -1,6 +1,6 @@
 """The plain HTTP routes: live frames, and the status that pages poll."""
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response
 
 from explorer.errors import ExplorerError
 from explorer.figures.export import to_json
@@ -16,19 +16,17 @@ def routes(library: Library) -> Blueprint:
     blueprint.register_blueprint(transfers(library))
     blueprint.register_blueprint(exports(library))
 
-    def view() -> View:
-        return View(library, request.query_string.decode(errors="replace"))
-
     @blueprint.get("/frame")
     def frame() -> Response:
         return Response(
-            wire.frame(PAGES["explore"].scene(view())), mimetype="application/octet-stream"
+            wire.frame(PAGES["explore"].scene(View.requested(library))),
+            mimetype="application/octet-stream",
         )
 
     @blueprint.get("/status")
     def status() -> Response:
         """`content` changes when charts need drawing anew; `jobs`, when a job has moved on."""
-        current = view()
+        current = View.requested(library)
         jobs = [(job.id, job.state, job.fraction, job.message) for job in library.queue.jobs()]
         content = str([*current.shelf.cards(), current.study.revision])
         return Response(to_json({"jobs": jobs, "content": content}), mimetype="application/json")

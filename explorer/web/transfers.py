@@ -13,9 +13,6 @@ from explorer.web.view import Library, View
 def transfers(library: Library) -> Blueprint:
     blueprint = Blueprint("transfers", __name__)
 
-    def view() -> View:
-        return View(library, request.query_string.decode(errors="replace"))
-
     @blueprint.post("/upload")
     def start() -> Response:
         return jsonify(Upload.start(library.workspace, request.args.get("size", 0, type=int)).id)
@@ -29,7 +26,7 @@ def transfers(library: Library) -> Blueprint:
 
     @blueprint.get("/export/study.zip")
     def study() -> Response:
-        chosen = view().study
+        chosen = View.requested(library).study
         file = tempfile.TemporaryFile()  # noqa: SIM115 (closed once it has been sent)
         export_study(library.workspace, chosen, file)
         file.seek(0)
@@ -39,9 +36,9 @@ def transfers(library: Library) -> Blueprint:
     def fields() -> Response:
         from explorer.figures.paraview import predicted_fields
 
-        current = view()
+        current = View.requested(library)
         content = BytesIO(predicted_fields(current.model, current.design))
-        name = f"{current.study.name}-{current.description.source}-predicted.vtu"
+        name = current.filename("predicted.vtu")
         return send_file(content, "application/octet-stream", True, name)
 
     return blueprint

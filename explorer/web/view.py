@@ -5,7 +5,10 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import Self
 from urllib.parse import parse_qsl
+
+from flask import request
 
 from explorer.analysis.answers import Answers
 from explorer.analysis.evidence import Evidence
@@ -64,6 +67,15 @@ class View:
     def __init__(self, library: Library, query: str) -> None:
         self.library, self.query = library, query
         self.values = dict(parse_qsl(query, keep_blank_values=True))
+
+    @classmethod
+    def requested(cls, library: Library) -> Self:
+        """That of the HTTP request being served."""
+        return cls(library, request.query_string.decode(errors="replace"))
+
+    def filename(self, name: str) -> str:
+        """For a download: it names the study and its source."""
+        return f"{self.study.name}-{self.study.description.source}-{name}"
 
     @cached_property
     def study(self) -> Study:

@@ -103,10 +103,7 @@ def layout(view: View) -> Component:
     if description.fields and view.shelf.cards():
         hint = "The model's fields at the design on Explore, for ParaView"
         downloads["export/fields.vtu"] = "Predicted fields as VTK", hint
-    buttons = (
-        html.Button(label, title=title, **ui.data(download=path))
-        for path, (label, title) in downloads.items()
-    )
+    buttons = (ui.download(label, path, title) for path, (label, title) in downloads.items())
     return ui.box(
         "sheet",
         ui.box(
