@@ -16,7 +16,7 @@ from explorer.errors import ExplorerError, reading
 from explorer.study.files import write_atomically
 from explorer.surrogates.contract import Curve, Fitting, prefixed
 from explorer.surrogates.dataset import Dataset
-from explorer.surrogates.device import Stopwatch, device, no_denormals
+from explorer.surrogates.device import Stopwatch, device, no_denormals, repeatable
 
 CURVE_POINTS = 50
 _SAVE_EVERY = 30.0  # seconds
@@ -57,6 +57,7 @@ class Plan:
 
 
 @no_denormals()
+@repeatable()
 def descend(
     name: str,
     network: Seeded,

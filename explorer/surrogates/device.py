@@ -3,8 +3,10 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
+from torch import Tensor, nn
 
 
 def device() -> torch.device:
@@ -34,6 +36,35 @@ def no_denormals() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(False)
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """Left to itself, cuDNN sums in any order, and convolves with 10-bit mantissas."""
+    with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+        yield
+
+
+class Bilinear(nn.Module):
+    """On CUDA, torch's own sums its gradient in any order. Two matrix products do not."""
+
+    def __init__(self, size: tuple[int, int] | None = None) -> None:
+        """Enlarge images to `size`, or else to twice their own."""
+        super().__init__()
+        self.size = size
+
+    def forward(self, images: Tensor) -> Tensor:
+        old = images.shape[2:]
+        new = self.size or [2 * n for n in old]
+        if images.is_cpu or not self.training:
+            return nn.functional.interpolate(images, new, mode="bilinear")
+        down, along = (_stretch(a, b, images.device) for a, b in zip(old, new, strict=True))
+        return down.T @ images @ along
+
+
+@cache
+def _stretch(old: int, new: int, on: torch.device) -> Tensor:
+    return nn.functional.interpolate(torch.eye(old, device=on)[None], new, mode="linear")[0]
 
 
 class Stopwatch:

@@ -22,7 +22,7 @@ QUICK = {
     "pod-gp": {"folds": 2},
     "mlp": {"folds": 1, "epochs": 20},
     "kriging": {"folds": 1, "starts": 1},
-    "unet": {"epochs": 2},
+    "unet": {"learning_rate": 1e-4, "epochs": 2},
     "cae": {"epochs": 2, "rows": 16},
     "fcae": {"epochs": 2, "rows": 16},
 }

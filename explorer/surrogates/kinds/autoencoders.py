@@ -22,7 +22,7 @@ from explorer.study.sampling import PAPER_SHAPE, filled
 from explorer.surrogates.contract import Estimate, Fitting, prefixed
 from explorer.surrogates.dataset import Dataset
 from explorer.surrogates.descent import Plan, Seeded, compact, descend, ready
-from explorer.surrogates.device import device
+from explorer.surrogates.device import Bilinear, device
 from explorer.surrogates.images import ImageSettings, Painter, masked_mse
 from explorer.surrogates.krg import Krg
 from explorer.surrogates.zscores import ZScores
@@ -195,7 +195,7 @@ class Cae(Autoencoder[CaeSettings]):
             strided = [math.ceil(n / stride) for n in size]
             spare = (size[0] - 1) % stride, (size[1] - 1) % stride
             back = nn.ConvTranspose2d(inner, outer, 3, stride, 1, spare)
-            grow = nn.Upsample((strided[0], strided[1]), mode="bilinear")
+            grow = Bilinear((strided[0], strided[1]))
             decoder = [grow, back, *[nn.ReLU()] * bool(decoder), *decoder]
             pool = nn.MaxPool2d(2, ceil_mode=True)
             encoder += [nn.Conv2d(outer, inner, 3, stride, 1), pool, nn.ReLU()]  # they commute

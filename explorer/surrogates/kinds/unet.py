@@ -18,6 +18,7 @@ from explorer.study.layout import Layout
 from explorer.surrogates.contract import Estimate, Fitting
 from explorer.surrogates.dataset import Dataset
 from explorer.surrogates.descent import Plan, Seeded, compact, descend, ready
+from explorer.surrogates.device import Bilinear
 from explorer.surrogates.images import ImageSettings, Painter, masked_mse
 from explorer.surrogates.zscores import ZScores
 
@@ -82,7 +83,7 @@ class Network(Seeded):
             if level:
                 pad = int(level <= _WIDE_KERNELS)
                 up = nn.Conv2d(inner * (1 if level == deepest else 2), outer, 1 + 2 * pad, 1, pad)
-                grow = nn.Upsample(scale_factor=2, mode="bilinear")
+                grow = Bilinear()
                 self.up.insert(0, nn.Sequential(grow, up, nn.BatchNorm2d(outer, momentum=None)))
         self.last = nn.ConvTranspose2d(2 * _WIDTHS[0], 1, 4, 2, 1)
 
