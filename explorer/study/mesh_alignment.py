@@ -13,26 +13,33 @@ from scipy.ndimage import distance_transform_edt
 
 from explorer.errors import ExplorerError
 from explorer.study.alignment import interpolation_error
-from explorer.study.arrays import Array, Indices
+from explorer.study.arrays import Array, Indices, Mask
 from explorer.study.case import Solution
 from explorer.study.geometry import Design
 from explorer.study.layout import Layout, Masked, Mesh, following
 from explorer.study.sampling import Grid, nearest, sample
+from explorer.study.thinning import between_nodes, thinned
 
 _LINES = 256  # each way, at most
 
 
 @dataclass(frozen=True, eq=False)
 class NodeAlignment:
-    """Every case has the same nodes in the same order, though they may move."""
+    """Every case has the same nodes in the same order, though they may move.
+
+    Of a mesh too fine to draw during a drag, some nodes stand for all.
+    """
 
     points: Array  # of one case
     triangles: Indices
+    kept: Mask | None = None  # of a case's nodes; needed for training only
     outline = ("_shift",)
 
     @classmethod
     def of(cls, solutions: Sequence[Solution]) -> Self:
-        return cls(solutions[0].points, solutions[0].triangles)
+        points, triangles = solutions[0].points, solutions[0].triangles
+        kept, triangles = thinned(points, triangles)
+        return cls(points[kept], triangles, kept)
 
     @property
     def arrays(self) -> dict[str, Array | Indices]:
@@ -43,12 +50,14 @@ class NodeAlignment:
         return Mesh(self.points, self.triangles)
 
     def snapshots(self, name: str, design: Design, solution: Solution) -> dict[str, Array]:
-        if solution.points.shape != self.points.shape:
+        kept = np.ones(len(self.points), bool) if self.kept is None else self.kept
+        if len(solution.points) != len(kept):
             raise ExplorerError(
                 f"Case {name} has {len(solution.points):,} nodes and others have "
-                f'{len(self.points):,}. Set alignment = "box" under [meshes] in study.toml.'
+                f'{len(kept):,}. Set alignment = "box" under [meshes] in study.toml.'
             )
-        return solution.fields | {"_shift": (solution.points - self.points).ravel()}
+        fields = {field: values[kept] for field, values in solution.fields.items()}
+        return fields | {"_shift": (solution.points[kept] - self.points).ravel()}
 
     def areas(self, design: Design) -> Array:
         (ax, bx, cx), (ay, by, cy) = self.points.T[:, self.triangles.T]
@@ -56,7 +65,9 @@ class NodeAlignment:
         return np.bincount(self.triangles.ravel(), sizes.repeat(3), len(self.points)).astype(float)
 
     def unresolved(self, snapshot: Array) -> Array:
-        return np.zeros_like(snapshot)
+        if self.kept is None or self.kept.all():
+            return np.zeros_like(snapshot)
+        return between_nodes(self.points, self.triangles, snapshot)
 
     def expand(self, snapshot: Array) -> Array:
         return snapshot

@@ -56,7 +56,7 @@ def locate(points: Array, triangles: Indices, grid: Grid) -> Stencil:
 
     So the cost is linear in cells plus points, and no search tree is built.
     """
-    corners = points.T[:, triangles.T]  # (2, 3, cells)
+    corners = points.T.take(triangles.T, axis=1)  # (2, 3, cells)
     (column0, columns), (row0, rows) = map(_covered, grid, corners)
     cell, offset = _ranges(columns * rows)
     down, along = np.divmod(offset, columns[cell])

@@ -24,6 +24,9 @@ _LOG_LENGTH, _WARP, _LOG_NOISE = (1.0, 0.7, 1.0), (0.0, 0.7, 0.0), (-14.0, 3.0, 
 _LEAST_NOISE = 1e-10
 _STEPS, _TOLERANCE = 40, 0.02  # the tolerance is in log-likelihood
 _CHUNK = 2**17  # covariance entries at a time, to stay in the processor's cache
+_TOGETHER = 2**20  # entries of the factors that are worked on as one batch
+_BLOCK = 128
+MOST_SEARCHED = 320  # designs in the search for hyperparameters, each step of which costs n³
 
 
 def _warp(hyper: Tensor) -> tuple[Tensor, Tensor]:
@@ -84,6 +87,13 @@ class Pooled(NamedTuple):
         return self._replace(y=self.y[which], scatter=self.scatter[which])
 
 
+def sample(x: Tensor) -> Tensor:
+    """A mask of at most `MOST_SEARCHED` distinct designs, with their repeats."""
+    distinct, design = x.unique(dim=0, return_inverse=True)
+    order = torch.randperm(len(distinct), generator=torch.Generator().manual_seed(0))
+    return order.to(design)[design] < MOST_SEARCHED
+
+
 def negative_log_likelihood(data: Pooled, hyper: Tensor) -> tuple[Tensor, Tensor]:
     """n/2 log tr(yᵀK⁻¹y) + ½ log|K|, or 0 if y is, and its gradient in `hyper`.
 
@@ -125,13 +135,17 @@ class GaussianProcesses:
         start: Tensor | None = None,
         log_length: tuple[float, float, float] = _LOG_LENGTH,
     ) -> Self:
-        """Maximise each marginal likelihood, under normal priors on the hyperparameters."""
+        """Maximise each marginal likelihood, under normal priors on the hyperparameters.
+
+        Of many designs, a seeded sample gives the likelihood. All of them give the predictions.
+        """
         inputs = x.shape[1]
         centre, width, first = x.new_tensor(
             [log_length] * inputs + [_WARP] * inputs + [_LOG_NOISE]
         ).T
         start = first.repeat(len(y), 1) if start is None else start
-        data = Pooled.of(x, y)
+        searched = sample(x)
+        data = Pooled.of(x[searched], y[:, searched])
         size = max(1, _CHUNK // len(data.x) ** 2) if x.is_cpu else len(y)
 
         def objective(hyper: Tensor, which: Tensor) -> tuple[Tensor, Tensor]:
@@ -148,8 +162,12 @@ class GaussianProcesses:
         x, y, repeats, _ = Pooled.of(self.x, self.y)
         warp, noise = _warp(self.hyper), _noise(self.hyper)
         z = _features(x, *warp)
-        whitening = _whitening(z, noise / repeats)[0]
-        return z, whitening.mT.contiguous(), whitening @ y, noise, *warp
+        whitening, size = z.new_empty(len(z), len(x), len(x)), max(1, _TOGETHER // len(x) ** 2)
+        for rows, *part in zip(
+            *(t.split(size) for t in (whitening, z, noise / repeats)), strict=True
+        ):
+            rows.copy_(_whitening(*part)[0].mT)
+        return z, whitening, whitening.mT @ y, noise, *warp
 
     @property
     def whitened(self) -> Tensor:
@@ -184,13 +202,30 @@ class GaussianProcesses:
         The variance is for unit amplitude, and includes the noise.
         """
         parts = self._conditioned
+        if which and parts[1][0].numel() * len(which) > _TOGETHER:  # too large to copy out
+            each = (_predict(x, *(part[n : n + 1] for part in parts)) for n in which)
+            mean, variance = map(torch.cat, zip(*each, strict=True))
+            return mean, variance
         if which is not None:
             rows = torch.tensor(which, dtype=torch.long, device=x.device)
             parts = tuple(part.index_select(0, rows) for part in parts)
-        z, whitening, white, noise, *warp = parts
-        means, variances = [], []
-        for part in x.split(max(1, _CHUNK // max(1, z.shape[0] * z.shape[1]))):
-            seen = _covariance(_features(part, *warp), z)[0] @ whitening
-            means.append(seen @ white)
-            variances.append((2 - seen.square_().sum(2)).clamp_(min=0))
-        return torch.cat(means, 1), torch.cat(variances, 1) + noise
+        return _predict(x, *parts)
+
+
+def _predict(
+    x: Tensor, z: Tensor, whitening: Tensor, white: Tensor, noise: Tensor, *warp: Tensor
+) -> tuple[Tensor, Tensor]:
+    means, variances = [], []
+    for part in x.split(max(1, _CHUNK // max(1, z.shape[0] * z.shape[1]))):
+        seen = _times_upper(_covariance(_features(part, *warp), z)[0], whitening)
+        means.append(seen @ white)
+        variances.append((2 - seen.square_().sum(2)).clamp_(min=0))
+    return torch.cat(means, 1), torch.cat(variances, 1) + noise
+
+
+def _times_upper(rows: Tensor, upper: Tensor) -> Tensor:
+    """rows @ upper. Of a large triangle, only the blocks that hold something are read."""
+    if (count := upper.shape[1]) <= 2 * _BLOCK:
+        return rows @ upper
+    ends = range(_BLOCK, count + _BLOCK, _BLOCK)
+    return torch.cat([rows[..., :end] @ upper[:, :end, end - _BLOCK : end] for end in ends], 2)

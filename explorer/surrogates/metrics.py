@@ -29,9 +29,10 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, values: Sequence[Array]) -> "Scale":
-        pooled = np.concatenate(values, axis=None, dtype=float)
-        pooled = pooled[np.isfinite(pooled)]
-        return cls(pooled.mean(), np.abs(pooled).mean(), pooled.min(), pooled.max())
+        known = (case[np.isfinite(case)].astype(float) for case in values)
+        parts = [(len(v), v.sum(), np.abs(v).sum(), v.min(), v.max()) for v in known if len(v)]
+        count, total, size, low, high = np.transpose(parts)
+        return cls(total.sum() / count.sum(), size.sum() / count.sum(), low.min(), high.max())
 
 
 class Comparison(NamedTuple):
@@ -85,22 +86,27 @@ def score(cases: Sequence[Comparison], scale: Scale) -> Score:
         known = [value for value in values if value is not None]
         return sum(known) / len(known) if known else None
 
-    pooled = Comparison(
-        np.concatenate([case.truth for case in cases]),
-        Estimate(*map(np.concatenate, zip(*(case.estimate for case in cases), strict=True))),
-    )
-    relative = [np.abs(relative_error(case.error, case.truth, scale)) for case in cases]
-    defined = [values[np.isfinite(values)] for values in relative]
-    count = sum(map(len, defined))
-    groups = cases if len(pooled.truth) > len(cases) else [pooled]
+    def sums(case: Comparison) -> list[float]:
+        """Case by case, so that a thousand fields are never copied at once."""
+        miss = np.abs(case.error)
+        relative = relative_error(miss, case.truth, scale)
+        defined, inside = relative[np.isfinite(relative)], case.z_scores <= Z_95
+        parts = defined, miss, miss**2, inside, case.estimate.band
+        sizes = len(miss), len(defined), np.abs(case.truth).max()
+        return [*sizes, *(part.sum(dtype=float) for part in parts)]
+
+    cells, defined, peak, relative, miss, squares, inside, band = np.array([*map(sums, cases)]).T
+    roots, peaks = np.sqrt(squares / cells), peak
+    if cells.max() == 1:  # a scalar
+        roots, peaks = np.sqrt([squares.mean()]), peak.max(keepdims=True)
     return Score(
-        E_r=float(sum(values.sum() for values in defined)) / count if count else None,
-        E_n=share(np.abs(pooled.error).mean(), scale.mean),
-        AARD=mean([float(values.mean()) for values in defined if len(values)]),
-        RRMSE=mean([share(np.sqrt(np.mean(g.error**2)), np.abs(g.truth).max()) for g in groups]),
-        coverage=float(np.mean(pooled.z_scores <= Z_95)),
-        band=share(pooled.estimate.band.mean(), scale.mean),
-        near_zero=1 - count / len(pooled.truth),
+        E_r=relative.sum() / defined.sum() if defined.any() else None,
+        E_n=share(miss.sum() / cells.sum(), scale.mean),
+        AARD=mean([*(relative[defined > 0] / defined[defined > 0])]),
+        RRMSE=mean([*map(share, roots, peaks)]),
+        coverage=inside.sum() / cells.sum(),
+        band=share(band.sum() / cells.sum(), scale.mean),
+        near_zero=1 - defined.sum() / cells.sum(),
     )
 
 

@@ -7,23 +7,22 @@ than the far field does. One set of length scales for all of them is a poor comp
 import torch
 from torch import Tensor
 
-from explorer.surrogates.gp import GaussianProcesses
+from explorer.surrogates.gp import GaussianProcesses, sample
 
 _MOST_IGNORED = 4  # inputs that each get a process which starts out paying them less heed
 _SOFTNESS = 4.0  # log-likelihoods are divided by it, so that the regions' borders are gradual
 
 
-def shares(x: Tensor, coefficients: Tensor, hyper: Tensor, modes: Tensor) -> tuple[Tensor, Tensor]:
-    """Each process's share of each node, and its amplitude there. Both (processes, nodes).
+def shares(processes: GaussianProcesses, which: slice, modes: Tensor) -> tuple[Tensor, Tensor]:
+    """Each process's share of each node, and its amplitude there. Both (which, nodes).
 
-    One field is `coefficients` (designs, modes) times `modes` (modes, nodes).
+    Their columns are the coefficients of one field's `modes` (modes, nodes).
     """
-    processes = GaussianProcesses(x, coefficients.expand(len(hyper), -1, -1), hyper)
-    roots = torch.linalg.qr(processes.whitened[..., : len(modes)], mode="r").R
+    roots = torch.linalg.qr(processes.whitened[which, :, : len(modes)], mode="r").R
     size = roots.norm().clamp(min=1e-100)  # taken out, so that any unit suits float32
     misfits = torch.stack([(root.to(modes) @ modes).square_().sum(0) for root in roots / size])
     designs = processes.whitened.shape[1]
-    likelihood = -designs / 2 * (misfits + 1e-30).log() - processes.log_determinant[:, None] / 2
+    likelihood = -designs / 2 * (misfits + 1e-30).log() - processes.log_determinant[which, None] / 2
     return (likelihood / _SOFTNESS).softmax(0).to(modes), misfits.double() * size**2 / designs
 
 
@@ -35,6 +34,8 @@ def fit_regions(
     One process is fitted to each whole field. Variations of it then share out the nodes by
     likelihood, and each is fitted again to its own: one step of expectation-maximisation.
     """
+    searched = sample(x)
+    x, coefficients = x[searched], coefficients[:, searched]
     inputs, starts, own = x.shape[1], [], []
     energies = [
         _weighted(y, shapes, area[None])[0]
@@ -45,7 +46,8 @@ def fit_regions(
     for hyper, y, shapes, area in zip(whole, coefficients, modes, areas, strict=True):
         ignored = lengths[hyper[:inputs].argsort()[:_MOST_IGNORED].sort().values]
         start = torch.vstack([hyper, hyper + 1.5 * ignored, hyper - lengths.sum(0)])
-        share, amplitude = shares(x, y, start, shapes)
+        trial = GaussianProcesses(x, y.expand(len(start), -1, -1), start)
+        share, amplitude = shares(trial, slice(None), shapes)
         # Weighted so that a node counts by its error, and not by the square of it.
         spread = (amplitude / amplitude.max().clamp(min=1e-200)).sqrt() + 1e-6
         starts.append(start)

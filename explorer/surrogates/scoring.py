@@ -86,5 +86,6 @@ def compare(
         found[name] = Estimate(*(np.interp(x, stations, values) for values in estimate))
     if description.fields:
         grid, flow = Grid.over(description.extent), predictor.flow(design, [*description.fields])
-        found |= {name: flow.estimate(name, grid) for name in description.fields}
+        for name in description.fields:
+            found[name] = Estimate(*(part.astype(np.float32) for part in flow.estimate(name, grid)))
     return {name: Comparison.where_fluid(truth[name], found[name]) for name in description.outputs}

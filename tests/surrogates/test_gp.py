@@ -15,18 +15,21 @@ from explorer.surrogates.regions import fit_regions, shares
 seeds = st.integers(0, 10_000)
 
 
+def peer_kernel(hyper):
+    def warp(points):
+        return np.log(1 + (np.exp(hyper[2:4]) - 1) * points) / hyper[2:4]
+
+    shape = Matern(np.exp(hyper[:2]), nu=2.5)
+    return warp, shape + ConstantKernel(1) + WhiteKernel(np.exp(hyper[4]))
+
+
 def problem(seed):
     rng = np.random.default_rng(seed)
     x, y = rng.random((12, 2)), rng.normal(size=12)
     x[9:] = x[[0, 0, 1]]  # repeated designs
     hyper = np.r_[rng.uniform(-1, 1, 2), rng.uniform(0.1, 2, 2) * [1, -1], rng.uniform(-6, -2)]
-    kernel = Matern(np.exp(hyper[:2]), nu=2.5) + ConstantKernel(1) + WhiteKernel(np.exp(hyper[4]))
-
-    def warp(points):
-        return np.log(1 + (np.exp(hyper[2:4]) - 1) * points) / hyper[2:4]
-
     tensors = torch.tensor(x), torch.tensor(y)[None, :, None], torch.tensor(hyper)[None]
-    return tensors, warp, kernel
+    return tensors, *peer_kernel(hyper)
 
 
 @given(seeds)
@@ -74,6 +77,23 @@ def test_noise_is_found_and_not_interpolated():
     assert (variance * processes.amplitude).sqrt().mean() == pytest.approx(0.1, rel=0.25)
 
 
+def test_many_designs_all_shape_the_prediction_though_a_sample_sets_the_kernel():
+    rng = np.random.default_rng(0)
+    x, new = torch.tensor(rng.random((800, 2))), rng.random((5, 2))
+    y = torch.sin(x @ torch.tensor([[5.0, 1.0], [2.0, 7.0]]).double()).T[..., None]
+    y += 0.05 * torch.tensor(rng.normal(size=y.shape))
+    processes = GaussianProcesses.fit(x, y)
+    assert (processes.noise[:, 0] * processes.amplitude).sqrt() == pytest.approx(0.05, rel=0.15)
+    for row, mean, variance in zip(
+        (1, 0), *processes.predict(torch.tensor(new), [1, 0]), strict=True
+    ):
+        warp, kernel = peer_kernel(processes.hyper[row].numpy())
+        peer = GaussianProcessRegressor(kernel, optimizer=None).fit(warp(x.numpy()), y[row].ravel())
+        expected, std = peer.predict(warp(new), return_std=True)
+        np.testing.assert_allclose(mean.ravel(), expected, atol=1e-5)
+        np.testing.assert_allclose(variance, std**2, rtol=1e-4)
+
+
 def test_each_part_of_a_field_finds_the_input_that_it_depends_on():
     x = torch.tensor(np.random.default_rng(0).random((30, 2)))
     phases = torch.linspace(0, 3, 40)
@@ -81,7 +101,8 @@ def test_each_part_of_a_field_finds_the_input_that_it_depends_on():
     basis, areas = pod(field, torch.ones(80), 10), torch.ones(80).double()
     modes = basis.modes.float()
     (hyper,) = fit_regions(x, basis.coefficients[None], [modes], [areas])
-    share, _ = shares(x, basis.coefficients, hyper, modes)
+    processes = GaussianProcesses(x, basis.coefficients.expand(len(hyper), -1, -1), hyper)
+    share, _ = shares(processes, slice(None), modes)
     log_lengths = share.T.double() @ hyper[:, :2]
     assert (log_lengths[:40, 1] > log_lengths[:40, 0] + 1).all()
     assert (log_lengths[40:, 0] > log_lengths[40:, 1] + 1).all()

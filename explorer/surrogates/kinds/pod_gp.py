@@ -158,9 +158,9 @@ class PodGp(Surrogate[Settings]):
         if name not in self._bases:
             outline = self._alignment.outline if self.description.fields else ()
             place = [*self.description.profiles, *self.description.fields, *outline].index(name)
-            y, hyper = (self.tensors[f"modes.{part}"][place] for part in ("y", "hyper"))
-            modes = self.tensors[f"shapes.{name}"].float()
-            share, amplitude = shares(self.tensors["x"], y, hyper, modes)
+            regions = self.tensors["modes.hyper"].shape[1]
+            modes, own = self.tensors[f"shapes.{name}"].float(), regions * place
+            share, amplitude = shares(self._mode_gps, slice(own, own + regions), modes)
             self._bases[name] = _Basis(place, modes, share, share * amplitude.float())
         return self._bases[name]
 
