@@ -3,6 +3,7 @@
 (() => {
   const explorer = (window.explorer ??= {});
   const REST_MS = 250;
+  const LATE_MS = 1000;
   let wanted = false;
   let fetching = false;
   let held = false;
@@ -14,7 +15,7 @@
     if (!unsettled || fetching || held) return;
     timer = setTimeout(() => {
       unsettled = false;
-      explorer.settle();
+      explorer.settle(true);
     }, REST_MS);
   }
 
@@ -28,7 +29,7 @@
         if (unsettled) draw(buffer);
       }
     } catch (error) {
-      explorer.notify(error.message, true);
+      explorer.withhold(error.message);
     }
     fetching = false;
     rest();
@@ -36,7 +37,12 @@
 
   async function request() {
     wanted = false;
-    return (await explorer.get("frame")).arrayBuffer();
+    const late = setTimeout(() => unsettled && explorer.withhold("Waiting for the server…"), LATE_MS);
+    try {
+      return await (await explorer.get("frame")).arrayBuffer();
+    } finally {
+      clearTimeout(late);
+    }
   }
 
   function draw(buffer) {
@@ -45,7 +51,7 @@
     const images = new Uint8Array(buffer, 4 + length);
     for (const [id, traces] of Object.entries(frame.charts)) explorer.paint(id, traces, images);
     explorer.write(frame.texts);
-    explorer.notify("");
+    explorer.withhold();
     dispatchEvent(new CustomEvent("explorer:frame"));
   }
 

@@ -13,7 +13,7 @@
     const [low, high, from] = [range.min, range.max, range.value].map(Number);
     const [start, phase] = [performance.now(), (from - low) / (high - low)];
     let playing = true;
-    addEventListener("pointerdown", () => (playing = false), { once: true });
+    for (const press of ["pointerdown", "keydown"]) addEventListener(press, () => (playing = false), { once: true });
     const step = () => {
       if (!playing || !range.isConnected) return;
       const done = Math.min(1, (performance.now() - start) / SWEEP_MS);

@@ -2,6 +2,8 @@
 (() => {
   const explorer = (window.explorer ??= {});
   const POLL_MS = 700;
+  const GONE = "The server does not answer. This page will carry on when it is back.";
+  const PREPARING = "Preparing the file…";
   const base = new URL(".", location.href);
   const setProps = (id, props) => window.dash_clientside.set_props(id, props);
   let query = new URLSearchParams(location.search);
@@ -19,9 +21,14 @@
     }
     if (document.body.dataset.state !== "changing") document.body.dataset.state = "changing";
   };
-  explorer.settle = () => {
-    history.replaceState(null, "", explorer.url(location.pathname));
+  // After a drag it is `quiet`: the picture is right already, so there is nothing to wait for.
+  function drawing(quiet = false) {
     document.body.dataset.state = "drawing";
+    document.body.classList.toggle("quiet", quiet);
+  }
+  explorer.settle = (quiet) => {
+    history.replaceState(null, "", explorer.url(location.pathname));
+    drawing(quiet);
     setProps("view", { data: stamp() });
   };
   const subscripted = (text) =>
@@ -35,17 +42,20 @@
       if ((element.dataset.tone ?? "") !== tone) element.dataset.tone = tone;
     }
   };
-  // While `stale`, the results are greyed out: they do not belong to the controls' values.
-  explorer.notify = (message, stale = false) => {
+  explorer.notify = (message) => {
     const notice = document.getElementById("notice");
     if (notice.textContent !== message) notice.textContent = message;
-    document.body.classList.toggle("stale", stale);
+  };
+  // Hides the results, which do not belong to the controls' values. With no reason, shows them.
+  explorer.withhold = (reason = "") => {
+    explorer.notify(reason);
+    document.body.classList.toggle("stale", reason !== "");
   };
   explorer.get = async (path) => {
-    const response = await fetch(explorer.url(path), { cache: "no-store", priority: "high" }).catch(() => {
-      throw new Error("The server does not answer. Is it still running?");
-    });
-    if (!response.ok) throw new Error(await response.text());
+    const response = await fetch(explorer.url(path), { cache: "no-store", priority: "high" }).catch(() => null);
+    // These three are how a proxy says the same.
+    if (!response || [502, 503, 504].includes(response.status)) throw new Error(GONE);
+    if (!response.ok) throw new Error(await response.text(), { cause: response.status });
     return response;
   };
 
@@ -62,12 +72,12 @@
   function route() {
     explorer.stop();
     explorer.notify("");
-    document.body.dataset.state = "drawing";
+    drawing();
     setProps("route", { data: stamp() });
   }
 
   async function download(path) {
-    explorer.notify("Preparing the file…");
+    explorer.notify(PREPARING);
     const response = await explorer.get(path);
     const [, name] = response.headers.get("Content-Disposition").match(/filename="?([^";]+)/);
     const href = URL.createObjectURL(await response.blob());
@@ -79,9 +89,11 @@
   async function save(chart, format) {
     const path = `chart/${page()}/${chart}`;
     if (format === "csv" || format === "pdf") return download(`${path}.${format}`);
+    explorer.notify(PREPARING);
     const { data, layout, filename, scales } = await (await explorer.get(`${path}.json`)).json();
     const size = { width: layout.width, height: layout.height, scale: scales[format] };
     await Plotly.downloadImage({ data, layout }, { format, filename, ...size });
+    explorer.notify("");
   }
 
   async function copyLink() {
@@ -98,6 +110,7 @@
       // A choice in a list is taken out of the page before its click arrives here.
       if (!menu.contains(event.target) && event.target.isConnected && !event.target.closest("[role=dialog]")) menu.open = false;
     }
+    if (event.target.closest("button")) document.body.classList.add("pressed");
     const target = event.target.closest("[data-page], [data-save], [data-send], [data-download], [data-play], #copy-link, #notice");
     if (!target || event.ctrlKey || event.metaKey) return;
     const { page: destination, set = "{}", chart, save: format, send, download: file, play } = target.dataset;
@@ -121,17 +134,27 @@
   });
 
   let status = null;
+  let lost = false;
+  const isSettled = () => document.body.dataset.state === "settled";
   async function poll() {
-    const text = explorer.busy() || document.hidden ? status : await (await explorer.get("status")).text();
-    if (text === status || explorer.busy()) return;
+    if (explorer.busy() || document.hidden) return;
+    const text = await (await explorer.get("status")).text();
+    if (explorer.busy()) return;
+    if (lost) isSettled() ? explorer.notify("") : route();
+    lost = false;
+    if (text === status) return;
     const [before, now] = [status, text].map((json) => JSON.parse(json));
     status = text;
+    document.body.classList.remove("pressed");
     setProps("status", { data: now });
-    if (before && before.content !== now.content && document.body.dataset.state === "settled") {
-      explorer.settle();
-    }
+    if (before && before.content !== now.content && isSettled()) explorer.settle(true);
   }
-  const keepPolling = () => poll().catch(() => {}).finally(() => setTimeout(keepPolling, POLL_MS));
+  function missed(error) {
+    if (error.cause === 400) return; // the view is at fault, and the page says how
+    lost = true;
+    (isSettled() ? explorer.notify : explorer.withhold)(error.message);
+  }
+  const keepPolling = () => poll().catch(missed).finally(() => setTimeout(keepPolling, POLL_MS));
 
   // Resolves once Plotly has drawn this figure in the graph.
   const plotted = (id, mark) =>
@@ -151,7 +174,8 @@
     },
     show(drawn) {
       if (drawn?.serial !== String(serial)) return;
-      explorer.notify(drawn.error ?? "", "error" in drawn);
+      explorer.withhold(drawn.error);
+      explorer.restoreFocus();
       const { figures = {}, texts = {}, model } = JSON.parse(drawn.scene ?? "{}");
       explorer.model = model;
       explorer.write(texts);

@@ -7,11 +7,10 @@ import socket
 import subprocess
 import sys
 import time
+import urllib.error
 import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
-
-from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parents[1]
 SETTLED = "body[data-state=settled]"
@@ -49,38 +48,45 @@ def chromium_path():
 @contextmanager
 def chromium():
     """Under Playwright: CHROMIUM, else one on PATH, else Playwright's own."""
+    from playwright.sync_api import sync_playwright  # which the benchmarks of models do without
+
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium_path(), args=QUIET)
         yield browser
         browser.close()
 
 
-@contextmanager
-def serving(*arguments):
-    """Run `python -m ARGUMENTS PORT` on a free port. Yields its URL and process once it answers."""
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+def wait_for(url, process):
+    """Until it answers, if only with a refusal."""
+    deadline = time.monotonic() + 120
+    while process.poll() is None and time.monotonic() < deadline:
+        try:
+            return urllib.request.urlopen(url, timeout=60).close()
+        except urllib.error.HTTPError as refusal:
+            return refusal.close()
+        except OSError:
+            time.sleep(0.02)
+    raise RuntimeError(f"{process.args} did not start")
+
+
+@contextmanager
+def serving(*arguments, port=None):
+    """Run `python -m ARGUMENTS PORT`. Yields its URL and process once it answers."""
+    port = port or free_port()
     url = f"http://127.0.0.1:{port}/"
     command = [sys.executable, "-m", *map(str, arguments), str(port)]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL) as process:
         try:
-            deadline = time.monotonic() + 120
-            while not _answers(url):
-                if process.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError(f"{command} did not start")
-                time.sleep(0.02)
+            wait_for(url, process)
             yield url, process
         finally:
             process.kill()
 
 
-def explorer(workspace):
-    return serving("explorer", "serve", "--workspace", workspace, "--port")
-
-
-def _answers(url):
-    try:
-        with urllib.request.urlopen(url, timeout=60):
-            return True
-    except OSError:
-        return False
+def explorer(workspace, *options, port=None):
+    return serving("explorer", "serve", "--workspace", workspace, *options, "--port", port=port)

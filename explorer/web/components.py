@@ -102,7 +102,8 @@ def select(
         searchable=len(options) > 12,
         maxHeight=420,
     )
-    return box("control select", html.Span(label), dropdown, **data(control=key))
+    named = {"role": "group", "aria-label": label or key}
+    return box("control select", html.Span(label), dropdown, **named, **data(control=key))
 
 
 def dropdown_options(options: Mapping[str, str]) -> list[Any]:

@@ -1,6 +1,8 @@
 import io
 import re
+import signal
 import time
+from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from scipy.ndimage import uniform_filter
 
+from benchmarks.harness import explorer
 from explorer import api
 from explorer.study.workspace import SHIPPED
 
@@ -181,10 +184,69 @@ def test_charts_save_with_units_design_model_and_source(tab):
         assert pd.read_csv(save(chart, "csv"))[unit].max() > 1500
 
 
-def test_old_numbers_are_greyed_out_when_the_server_is_gone(open_tab, own_server):
+def test_old_numbers_are_hidden_while_the_server_is_away(open_tab, own_server, ducted):
     url, process = own_server
     tab = open_tab(url).open()
-    process.kill()
+
+    def expect_nothing_but(message):
+        expect(tab["#notice"]).to_contain_text(message)
+        for result in ("#value-c_star", "#derived-confinement", "#field-map"):
+            expect(tab[result]).to_be_hidden()
+
+    process.send_signal(signal.SIGSTOP)
     tab.drag("l_r", 0.9)
-    expect(tab["#notice"]).to_contain_text("does not answer")
-    expect(tab["#card-c_star"]).to_have_css("opacity", "0.15")
+    expect_nothing_but("Waiting for the server")
+    process.send_signal(signal.SIGCONT)
+    expect(tab["#value-c_star"]).to_be_visible()
+
+    process.kill()
+    tab.page.mouse.move(40, tab["#slider-l_r"].bounding_box()["y"])
+    expect_nothing_but("does not answer")
+    tab.page.mouse.up()
+    tab["#number-of"].fill("99")
+    tab["#number-of"].press("Enter")  # another message must not bring them back
+    expect_nothing_but("does not answer")
+
+    with explorer(ducted.root, port=urlsplit(url).port):
+        expect(tab.settle()["#value-c_star"]).to_be_visible()
+        expect(tab["#notice"]).to_be_empty()
+        assert design_of(tab)["l_r"] < 2
+        expect_the_cards_to_match_the_sliders(tab)
+
+
+def test_the_controls_work_by_keyboard_alone(tab):
+    keyboard = tab.open().page.keyboard
+
+    def reach(selector):
+        for _ in range(120):
+            keyboard.press("Tab")
+            if tab.page.evaluate("wanted => document.activeElement.matches(wanted)", selector):
+                return
+        pytest.fail(f"Tab never reaches {selector}")
+
+    reach("#share summary")
+    keyboard.press("Enter")
+    expect(tab["#share .menu"]).to_be_visible()
+    keyboard.press("Escape")
+    expect(tab["#share .menu"]).to_be_hidden()
+
+    reach("#slider-l_r")
+    tab.after(lambda: keyboard.press("End"))
+    assert design_of(tab)["l_r"] == 15
+    reach(".play")
+    keyboard.press("Enter")
+    expect(tab["#number-l_r"]).not_to_have_value("15")
+    tab.after(lambda: keyboard.press("Shift"))  # stops the sweep short of its return to 15
+    assert design_of(tab)["l_r"] < 15
+
+    reach("[data-set*=charts]")
+    tab.after(lambda: keyboard.press("Enter"))
+    expect(tab["[data-set*=charts]"]).to_be_focused()  # although the page was built anew
+    reach("[data-control=scalar] button")
+    keyboard.press("Enter")
+    expect(tab["input[value=c_star]"]).to_be_focused()
+    keyboard.press("ArrowDown")
+    expect(tab["input[value=q_wall]"]).to_be_focused()
+    tab.after(lambda: keyboard.press("Enter"))
+    assert "scalar=q_wall" in tab.page.url
+    expect(tab["[data-control=scalar] button"]).to_be_focused()
