@@ -1,5 +1,6 @@
 """`python app.py` serves the app; `app:server` is there for any WSGI server."""
 
+import os
 import sys
 
 if __name__ == "__main__":
@@ -15,5 +16,5 @@ else:
     guard = Guard.for_address()
     app = create_app(Workspace.at(), guard)
     server = app.server
-    if guard.trusts_this_machine:
-        print(f"From any other machine or host name, add ?token={guard.token}", file=sys.stderr)
+    if not os.environ.get("INJECTOR_EXPLORER_TOKEN"):
+        print(f"Where the access token is asked for, add ?token={guard.token}", file=sys.stderr)

@@ -19,7 +19,13 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 def pytest_collection_modifyitems(items):
     """Jobs run at low priority, so the tests that wait for one take turns."""
     for item in items:
-        if item.path.stem in ("test_import", "test_jobs", "test_models", "test_queue"):
+        if item.path.stem in (
+            "test_import",
+            "test_jobs",
+            "test_models",
+            "test_proxy",
+            "test_queue",
+        ):
             item.add_marker(pytest.mark.xdist_group("jobs"))
 
 
@@ -27,6 +33,7 @@ def pytest_collection_modifyitems(items):
 def never_the_users_workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("INJECTOR_EXPLORER_WORKSPACE", str(tmp_path / "workspace"))
     monkeypatch.delenv("INJECTOR_EXPLORER_TOKEN", raising=False)
+    monkeypatch.delenv("INJECTOR_EXPLORER_PREFIX", raising=False)
 
 
 @pytest.fixture

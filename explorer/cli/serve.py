@@ -12,10 +12,13 @@ def serve(
     host: Annotated[
         str, typer.Option(help="Any address but this machine's own needs the access token.")
     ] = "127.0.0.1",
+    prefix: Annotated[
+        str | None, typer.Option(help="The path at which a reverse proxy offers the app.")
+    ] = None,
     browse: Annotated[bool, typer.Option("--open", help="Open the page in a browser.")] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Serve the app."""
     from explorer.web.server import run
 
-    run(workspace, host, port, browse)
+    run(workspace, host, port, prefix, browse)

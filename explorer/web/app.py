@@ -21,6 +21,7 @@ def create_app(workspace: Workspace, guard: Guard) -> Dash:
         __name__,
         title="Injector Explorer",
         update_title=None,
+        url_base_pathname=guard.prefix,
         assets_folder=str(SHIPPED / "assets"),
         suppress_callback_exceptions=True,
         on_error=_tell_user,
@@ -30,7 +31,7 @@ def create_app(workspace: Workspace, guard: Guard) -> Dash:
     library = Library(workspace)
     app.layout = shell.layout()
     shell.callbacks(app, library)
-    app.server.register_blueprint(routes(library))
+    app.server.register_blueprint(routes(library), url_prefix=guard.prefix)
     guard.protect(app.server)
     return app
 

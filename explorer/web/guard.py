@@ -12,7 +12,9 @@ from urllib.parse import urlencode
 
 from flask import Flask, Response, request
 
-_FORWARDING = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
+from explorer.errors import ExplorerError
+
+_FORWARDING = re.compile("forwarded|via|x-forwarded-.*|x-real-ip", re.IGNORECASE)
 
 
 def is_loopback(host: str | None) -> bool:
@@ -26,12 +28,17 @@ def is_loopback(host: str | None) -> bool:
 class Guard:
     token: str
     trusts_this_machine: bool  # its own browsers, asking for it by a loopback name, need no token
+    prefix: str = "/"  # of every route
 
     @classmethod
-    def for_address(cls, host: str = "127.0.0.1") -> Self:
-        """A token set in INJECTOR_EXPLORER_TOKEN is asked of everyone."""
+    def for_address(cls, host: str = "127.0.0.1", prefix: str | None = None) -> Self:
+        """Everyone needs the token if it was chosen, or under a prefix, which means a proxy."""
         chosen = os.environ.get("INJECTOR_EXPLORER_TOKEN")
-        return cls(chosen or secrets.token_urlsafe(24), is_loopback(host) and not chosen)
+        path = (prefix or os.environ.get("INJECTOR_EXPLORER_PREFIX", "")).strip("/")
+        if not re.fullmatch(r"(/\w[\w.-]*)*", path := f"/{path}" * bool(path), re.ASCII):
+            raise ExplorerError(f"The prefix must be a path such as /tools/injector, not {path!r}.")
+        is_private = is_loopback(host) and not (chosen or path)
+        return cls(chosen or secrets.token_urlsafe(24), is_private, f"{path}/")
 
     def protect(self, server: Flask) -> None:
         server.before_request_funcs.setdefault(None, []).insert(0, self._check)
@@ -46,13 +53,23 @@ class Guard:
         return hmac.compare_digest((offered or "").encode(), self.token.encode())
 
     def _check(self) -> Response | None:
-        if request.method not in ("GET", "HEAD") and _is_cross_origin():
-            return _refusal("Requests from other sites may not change anything here.")
+        if _is_cross_origin() and not _follows_a_link():
+            return _refusal(
+                "Other sites may only link here. If this page is behind a proxy, "
+                "that must pass the Host header on."
+            )
         if request.method == "GET" and self._accepts(request.args.get("token")):
             # Trade it for a cookie, so that it stays out of the history and of shared links.
             rest = urlencode([(k, v) for k, v in request.args.items() if k != "token"])
             response = Response(status=303, headers={"Location": f"?{rest}"})
-            response.set_cookie(self._cookie, self.token, httponly=True, samesite="Lax")
+            response.set_cookie(
+                self._cookie,
+                self.token,
+                path=self.prefix,
+                secure=request.is_secure or request.headers.get("X-Forwarded-Proto") == "https",
+                httponly=True,
+                samesite="Lax",
+            )
             return response
         header = request.authorization.token if request.authorization else None
         if self._accepts(request.cookies.get(self._cookie)) or self._accepts(header):
@@ -67,8 +84,16 @@ class Guard:
 def _is_local() -> bool:
     # The Host matters too: a foreign site can point its own name at 127.0.0.1.
     named_here = is_loopback(re.sub(r":\d+$", "", request.host).strip("[]"))
-    proxied = any(header in request.headers for header in _FORWARDING)
+    # Unless told otherwise, nginx adds no header, and shows only by speaking HTTP/1.0.
+    proxied = request.environ["SERVER_PROTOCOL"] == "HTTP/1.0" or any(
+        _FORWARDING.fullmatch(name) for name, _ in request.headers
+    )
     return is_loopback(request.remote_addr) and named_here and not proxied
+
+
+def _follows_a_link() -> bool:
+    is_page = request.headers.get("Sec-Fetch-Dest", "document") == "document"
+    return request.method == "GET" and is_page and "Origin" not in request.headers
 
 
 def _is_cross_origin() -> bool:

@@ -18,8 +18,8 @@ from explorer.web.guard import Guard
 _MOST_BYTES = 8 * 2**20  # in one request
 
 
-def run(root: Path | None, host: str, port: int, browse: bool = False) -> None:
-    workspace, guard = Workspace.at(root), Guard.for_address(host)
+def run(root: Path | None, host: str, port: int, prefix: str | None, browse: bool) -> None:
+    workspace, guard = Workspace.at(root), Guard.for_address(host, prefix)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
@@ -38,7 +38,7 @@ def run(root: Path | None, host: str, port: int, browse: bool = False) -> None:
     name = (
         socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     )
-    url = f"http://{name}:{listener.getsockname()[1]}/"
+    url = f"http://{name}:{listener.getsockname()[1]}{guard.prefix}"
     url += "" if guard.trusts_this_machine else f"?token={guard.token}"
     print(f"Injector Explorer is at {url}\nWorkspace: {workspace.root}", flush=True)
     if guard.trusts_this_machine:
