@@ -10,7 +10,6 @@ against the clean test cases, and the papers' models, which take hours to retrai
 
 import sys
 import tempfile
-import time
 import warnings
 from functools import partial
 
@@ -18,13 +17,12 @@ import numpy as np
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import heading, machine, row
+from benchmarks.harness import heading, machine, row, timed
 from benchmarks.noise import noisy_copy
-from benchmarks.peers import FIELD_PEERS, smt_krg
+from benchmarks.peers import FIELD_PEERS, Field, smt_krg
 from explorer import api
 from explorer.analysis import leaderboard
 from explorer.figures.labels import duration, percent
-from explorer.study.sampling import filled
 from explorer.study.workspace import Workspace
 from explorer.surrogates import validation
 from explorer.surrogates.contract import Fitting
@@ -35,16 +33,6 @@ from explorer.surrogates.scoring import Scores, compare, truths
 from explorer.surrogates.storage import Shelf
 
 MANY = 100_000
-
-
-def timed(function, repeats=1):
-    """The result, and the median time in seconds."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = function()
-        times.append(time.perf_counter() - start)
-    return result, float(np.median(times))
 
 
 class Contest:
@@ -91,23 +79,14 @@ class Contest:
         return [errors[name] for name in names], []
 
     def peer(self, choose, names):
-        errors, choices, times = [], [], np.zeros(2)
+        found = []
         for name in names:
-            truth, target = (
-                np.array([t[name].ravel() for t in g]) for g in (self.known, self.unseen)
-            )
-            snapshots = np.array([filled(t[name]).ravel() for t in self.known], float)
-            bounds, size = self.description.fields[name].bounds, abs(np.nanmean(truth))
-
-            def error(found, which, truth=truth, bounds=bounds):
-                return np.nansum(np.abs(found.clip(*bounds) - truth[which]))
-
-            choice, fit = choose(self.x, snapshots, error, self.noisy)
-            predict, seconds = timed(partial(fit, self.x, snapshots))
-            times += seconds, timed(partial(predict, self.new[:1]), 5)[1]
-            errors.append(100 * np.nanmean(np.abs(predict(self.new).clip(*bounds) - target)) / size)
-            choices.append(f"{name}: {choice}")
-        return errors, [*times], choices
+            known, unseen = ([t[name] for t in group] for group in (self.known, self.unseen))
+            field = Field(self.x, self.new, known, unseen, self.description.fields[name].bounds)
+            found.append(field.contest(choose, self.noisy))
+        errors, fits, predictions, choices = zip(*found, strict=True)
+        choices = [f"{name}: {choice}" for name, choice in zip(names, choices, strict=True)]
+        return errors, [sum(fits), sum(predictions)], choices
 
 
 def table(title, names, rows):

@@ -3,16 +3,14 @@
 python -m benchmarks.cuda
 """
 
-import statistics
 import tempfile
 import time
-import timeit
 from unittest.mock import patch
 
 import numpy as np
 import torch
 
-from benchmarks.harness import heading, machine, row
+from benchmarks.harness import heading, machine, row, timed
 from explorer import api
 from explorer.analysis.leaderboard import prediction_seconds
 from explorer.figures.labels import duration
@@ -37,7 +35,7 @@ def timings(folder):
     designs = np.random.default_rng(0).uniform(low, high, (100_000, 3))
 
     def median(function):
-        return statistics.median(timeit.repeat(function, number=1, repeat=3))
+        return timed(function, 3)[1]
 
     found = {"`pod-gp`: train": median(lambda: api.train("injector", workspace=folder))}
     for kind in ("pod-gp", "unet", "cae"):

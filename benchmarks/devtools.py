@@ -70,7 +70,7 @@ class Window:
         while not self.evaluate(f"!!document.querySelector({selector!r})"):
             if time.monotonic() > deadline:
                 raise TimeoutError(selector)
-            time.sleep(0.05)
+            time.sleep(0.02)
 
     def key(self, kind, name):
         code = {"ArrowLeft": 37, "ArrowRight": 39}[name]

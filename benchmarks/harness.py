@@ -4,13 +4,17 @@ import os
 import platform
 import shutil
 import socket
+import statistics
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.error
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
 SETTLED = "body[data-state=settled]"
@@ -38,6 +42,33 @@ def row(*cells):
 def heading(*cells):
     row(*cells)
     print("|---" * len(cells) + "|")
+
+
+def timed(function, repeats=1):
+    """The result, and the median time in seconds."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = function()
+        times.append(time.perf_counter() - start)
+    return result, statistics.median(times)
+
+
+def command(*arguments):
+    """Seconds, and the most gigabytes that one of our commands and its children held together."""
+    started, most = time.perf_counter(), 0
+    line = [sys.executable, "-m", "explorer", *map(str, arguments)]
+    with tempfile.TemporaryFile("w+") as log:
+        process = psutil.Popen(line, cwd=ROOT, stdout=log, stderr=log)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                most = max(most, sum(member.memory_info().rss for member in family))
+            time.sleep(0.05)
+        if process.returncode:
+            log.seek(0)
+            sys.exit(log.read())
+    return time.perf_counter() - started, most / 1e9
 
 
 def chromium_path():

@@ -5,18 +5,13 @@ Usage: python -m benchmarks.importing [--cells 1000000] [--cases 10]
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pyvista as pv
 
-from benchmarks.harness import ROOT, heading, machine, row
+from benchmarks.harness import command, heading, machine, row
 
 
 def wedge(cells, recess, radius):
@@ -42,21 +37,6 @@ def wedge(cells, recess, radius):
     return grid.extract_cells(~solid, pass_cell_ids=False, pass_point_ids=False)
 
 
-def measure(*arguments):
-    """Seconds, and the most gigabytes that the command and its readers held together."""
-    command = [sys.executable, "-m", "explorer", "import", *map(str, arguments)]
-    started, most = time.perf_counter(), 0
-    process = psutil.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            most = max(most, sum(member.memory_info().rss for member in family))
-        time.sleep(0.02)
-    if process.returncode:
-        sys.exit(process.stderr.read().decode())
-    return time.perf_counter() - started, most / 1e9
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, default=1_000_000)
@@ -77,7 +57,9 @@ def main():
             for count in counts:
                 (table := folder / "cases.csv").write_text("\n".join(lines[: count + 1]))
                 where = "--workspace", folder / "workspace", "--name", "les", "--replace"
-                found.append(measure(table, *where, "--like", "injector", "--plane", plane))
+                found.append(
+                    command("import", table, *where, "--like", "injector", "--plane", plane)
+                )
             each, start = np.polyfit(counts, [seconds for seconds, _ in found], 1)
             cells = (f"{seconds:.1f} s, {gigabytes:.2f} GB" for seconds, gigabytes in found)
             row(plane, *cells, f"{each:.2f} s", f"{(start + 100 * each) / 60:.1f} min")

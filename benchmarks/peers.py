@@ -5,6 +5,7 @@ A peer is `fit(x, snapshots) -> predict(x)`, with one row a design throughout.
 
 from functools import partial
 from itertools import product
+from typing import NamedTuple
 
 import ezyrb
 import numpy as np
@@ -12,6 +13,8 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern, WhiteK
 from smt.applications import PODI
 from smt.surrogate_models import KRG
 
+from benchmarks.harness import timed
+from explorer.study.sampling import filled
 from explorer.surrogates.folds import assign_folds
 
 _KERNELS = [
@@ -123,6 +126,36 @@ def smt_krg(x, values, noisy):
         model.set_training_values(x, values)
         model.train()
     return max(models, key=lambda model: model.optimal_rlf_value)
+
+
+class Result(NamedTuple):
+    error: float  # E_n on the new cases
+    fit: float  # seconds
+    predict: float
+    choice: str
+
+
+class Field(NamedTuple):
+    """One field on the scoring grid, NaN outside the fluid, at the designs `x` and `new`."""
+
+    x: np.ndarray
+    new: np.ndarray
+    known: list
+    unseen: list
+    bounds: tuple
+
+    def contest(self, choose, noisy):
+        truth, target = (np.reshape(group, (len(group), -1)) for group in (self.known, self.unseen))
+        snapshots = np.array([filled(values).ravel() for values in self.known], float)
+
+        def error(found, which):
+            return np.nansum(np.abs(found.clip(*self.bounds) - truth[which]))
+
+        choice, fit = choose(self.x, snapshots, error, noisy)
+        predict, seconds = timed(partial(fit, self.x, snapshots))
+        miss = np.nanmean(np.abs(predict(self.new).clip(*self.bounds) - target))
+        once = timed(partial(predict, self.new[:1]), 5)[1]
+        return Result(100 * miss / abs(np.nanmean(truth)), seconds, once, choice)
 
 
 FIELD_PEERS = {"EZyRB POD+RBF": ezyrb_rbf, "EZyRB POD+GPR": ezyrb_gpr, "SMT PODI": smt_podi}

@@ -1,20 +1,17 @@
 """The design review on the shipped injector.
 
-python -m benchmarks.review times    how long each analysis takes to appear on the page
 python -m benchmarks.review runs     what `suggest` saves, with the training cases as a pool
 python -m benchmarks.review front    three points of a Pareto front, rerun in OpenFOAM
 """
 
 import sys
 import tempfile
-import time
-import urllib.request
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import gmean, qmc
 
-from benchmarks.harness import SETTLED, chromium, explorer, heading, machine, row
+from benchmarks.harness import heading, machine, row
 from explorer import api
 from explorer.analysis.suggestion import choose
 from explorer.surrogates.contract import Fitting
@@ -26,43 +23,6 @@ from explorer.surrogates.scoring import compare
 from explorer.surrogates.settings import Settings
 
 SEEDS, SIZES = range(6), range(8, 65, 4)
-
-
-def times(folder):
-    heading("From the click or key to the drawn charts", "First time", "Again, with other numbers")
-    with explorer(folder) as (url, _), chromium() as browser:
-        page = browser.new_page(viewport={"width": 1440, "height": 900})
-        page.goto(f"{url}optimise?goal.q_wall=least")
-        page.wait_for_selector(SETTLED)
-
-        def took(action):
-            page.wait_for_timeout(1000)
-            before, start = page.url, time.perf_counter()
-            action()
-            page.wait_for_function("url => location.href !== url", arg=before)
-            page.wait_for_function(f"document.querySelector('{SETTLED}')")
-            return f"{time.perf_counter() - start:.2f} s"
-
-        def typing(control, text):
-            box = page.locator(f'[data-control="{control}"] input')
-            box.fill(text)
-            return took(lambda: box.press("Enter"))
-
-        def tab(title):
-            return took(page.get_by_text(title, exact=True).click)
-
-        row("A front of 25 designs", typing("under.dp_ox", "0.6"), typing("under.dp_ox", "0.8"))
-        row("Sobol indices and a map", tab("Sensitivity"), tab("Near field"))
-        row("100,000-sample tolerances", tab("Tolerances"), typing("scatter.l_r", "0.3"))
-        for recess in (0, 7.5, 14):
-            api.pin("injector", {"l_r": recess, "d_c": 7.5, "of": 2.77}, workspace=folder)
-        for ending in ("html", "pdf"):
-            spent = []
-            for limit in (0.5, 0.7):
-                start, query = time.perf_counter(), f"goal.q_wall=least&under.dp_ox={limit}"
-                urllib.request.urlopen(f"{url}export/report.{ending}?{query}").read()
-                spent.append(f"{time.perf_counter() - start:.2f} s")
-            row(f"{ending.upper()} report of three designs and a front", *spent)
 
 
 def runs(folder):
@@ -118,4 +78,4 @@ def front(folder):
 if __name__ == "__main__":
     print(f"{machine()}\n")
     with tempfile.TemporaryDirectory() as scratch, one_thread():
-        {"times": times, "runs": runs, "front": front}[sys.argv[1]](scratch)
+        {"runs": runs, "front": front}[sys.argv[1]](scratch)
