@@ -12,7 +12,8 @@ import time
 from contextlib import contextmanager
 from itertools import count
 
-from benchmarks.harness import QUIET, chromium_path
+from benchmarks.harness import QUIET
+from explorer.figures.rendering import find_browser
 
 
 class Browser:
@@ -92,7 +93,7 @@ def bare_chromium():
         flags += ["--no-sandbox"] * (os.geteuid() == 0)
         # Chromium reads descriptor 3 and writes descriptor 4.
         shell = ["sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh"]
-        command = [*shell, chromium_path() or "chromium", *flags, "about:blank"]
+        command = [*shell, find_browser() or "chromium", *flags, "about:blank"]
         with subprocess.Popen(command, stdin=its_input, stdout=its_output):
             os.close(its_input)
             os.close(its_output)

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import shutil
 import socket
 import statistics
 import subprocess
@@ -15,6 +14,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+
+from explorer.figures.rendering import find_browser
 
 ROOT = Path(__file__).resolve().parents[1]
 SETTLED = "body[data-state=settled]"
@@ -71,18 +72,13 @@ def command(*arguments):
     return time.perf_counter() - started, most / 1e9
 
 
-def chromium_path():
-    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
-    return next(filter(None, map(shutil.which, names)), None)
-
-
 @contextmanager
 def chromium():
     """Under Playwright: CHROMIUM, else one on PATH, else Playwright's own."""
     from playwright.sync_api import sync_playwright  # which the benchmarks of models do without
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium_path(), args=QUIET)
+        browser = playwright.chromium.launch(executable_path=find_browser(), args=QUIET)
         yield browser
         browser.close()
 

@@ -32,7 +32,7 @@ def measure(study, kind, preset, seed, checkpoints):
     fitting = Fitting(seed, watch=curves.__setitem__, checkpoints=checkpoints)
     surrogate = recipe.kind.fit(data, recipe.settings, fitting)
     predictor, tests = Predictor(recipe.description, surrogate), study.usable("test")
-    truths = [true_fields(recipe.description, case, grid) for case in tests]
+    truths = [true_fields(recipe.description, case.design, case.solution(), grid) for case in tests]
     flows = [predictor.flow(case.design) for case in tests]
     found = {"parameters": surrogate.parameters, "seconds": curves["all fields"].seconds}
     for name in recipe.description.fields:

@@ -10,7 +10,7 @@ from explorer.figures import labels, maps, style
 from explorer.figures.maps import Layer, Levels
 from explorer.figures.style import Colouring, Figure, Trace
 from explorer.study.arrays import Array
-from explorer.study.case import Case
+from explorer.study.case import Case, Solution
 from explorer.study.description import Description, Quantity
 from explorer.study.geometry import Window
 from explorer.study.sampling import Grid
@@ -82,8 +82,12 @@ class FieldFigures(CaseFigures):
         return maps.raster(self.model.description, self.window)
 
     @cached_property
+    def _solution(self) -> Solution:
+        return self.case.solution()
+
+    @cached_property
     def _truth(self) -> dict[str, Array]:
-        return true_fields(self.model.description, self.case, self._raster)
+        return true_fields(self.model.description, self.case.design, self._solution, self._raster)
 
     @cached_property
     def _error(self) -> Array:
@@ -93,7 +97,10 @@ class FieldFigures(CaseFigures):
         return self._flow.on(self.name, grid)
 
     def _computed(self, grid: Grid) -> Array:
-        return true_fields(self.model.description, self.case, grid)[self.name]
+        if all(map(np.array_equal, grid, self._raster)):
+            return self._truth[self.name]
+        description = self.model.description
+        return true_fields(description, self.case.design, self._solution, grid)[self.name]
 
     def _lines(self, colours: Sequence[str], predicted: bool, computed: bool) -> list[Trace]:
         """The prediction's are dashed and the solver's dotted, as in the injector paper."""
@@ -186,11 +193,10 @@ class FieldFigures(CaseFigures):
         return self._map(what, [layer], [], labels.literal(self.undefined_note))
 
     def cut(self, axial: bool, at: float) -> Figure:
-        """Along x at the height `at`, or across the flow at x = `at`."""
         description = self.model.description
-        reach = self.case.solution().points[:, 0 if axial else 1]
+        reach = self._solution.points[:, 0 if axial else 1]
         s = np.linspace(reach.min(), reach.max(), _CUT_POINTS)
-        grid = Grid(s, np.array([at])) if axial else Grid(np.array([at]), s)
+        grid = Grid.line(axial, s, at)
         along, held = labels.coordinates(description)[:: 1 if axial else -1]
         estimate = Estimate(*(values.ravel() for values in self._flow.estimate(self.name, grid)))
         what = f"Cut at {held.symbol} = {at:g} {labels.literal(held.unit)}"

@@ -190,7 +190,7 @@ class Comparison:
         usual = usual_cuts([self._window, *self.description.shape.views.values()][-1])
         at = (self.cuts or usual)[not axial]
         s = np.linspace(*((x0, x1) if axial else (y0, y1)), _CUT_POINTS)
-        grid = Grid(s, np.array([at])) if axial else Grid(np.array([at]), s)
+        grid = Grid.line(axial, s, at)
         along, held = labels.coordinates(self.description)[:: 1 if axial else -1]
         curves = [
             (s, Estimate(*map(np.ravel, flow.estimate(self.field, grid)))) for flow in self._flows

@@ -97,13 +97,17 @@ class Mesh:
         def stencil(x: bytes, y: bytes) -> Stencil:
             return locate(points, triangles, Grid(np.frombuffer(x), np.frombuffer(y)))
 
-        self._stencil = stencil
+        @lru_cache(maxsize=1)  # for the mean and the band of each field
+        def scattered(x: bytes, y: bytes) -> Stencil:
+            return locate_points(points, triangles, np.frombuffer(x), np.frombuffer(y))
+
+        self._stencil, self._scattered = stencil, scattered
 
     def on(self, values: Array, grid: Grid) -> Array:
         return self._stencil(*(axis.astype(float).tobytes() for axis in grid)).apply(values)
 
     def at(self, values: Array, x: Array, y: Array) -> Array:
-        return locate_points(self.points, self.triangles, x, y).apply(values)
+        return self._scattered(*(axis.astype(float).tobytes() for axis in (x, y))).apply(values)
 
     def gridded(self, values: Array) -> tuple[Grid, Array]:
         return self._grid, self.on(values, self._grid)

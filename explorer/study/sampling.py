@@ -29,6 +29,11 @@ class Grid(NamedTuple):
         y, x = ((np.arange(n) + 0.5) / n for n in shape)
         return cls(x0 + (x1 - x0) * x, y0 + (y1 - y0) * y)
 
+    @classmethod
+    def line(cls, axial: bool, along: Array, at: float) -> "Grid":
+        """Along x at the height `at`, or across the flow at x = `at`."""
+        return cls(along, np.array([at])) if axial else cls(np.array([at]), along)
+
 
 class Stencil(NamedTuple):
     """Linear interpolation from a mesh's nodes to some places."""
@@ -56,6 +61,9 @@ def locate(points: Array, triangles: Indices, grid: Grid) -> Stencil:
 
     So the cost is linear in cells plus points, and no search tree is built.
     """
+    for axis, positions in zip(grid, points.T, strict=True):  # in a fine mesh, most cover none
+        if len(triangles) > 2 * len(grid.x) * len(grid.y):
+            triangles = triangles[_covered(axis, positions.take(triangles.T))[1] > 0]
     corners = points.T.take(triangles.T, axis=1)  # (2, 3, cells)
     (column0, columns), (row0, rows) = map(_covered, grid, corners)
     cell, offset = _ranges(columns * rows)
@@ -69,7 +77,7 @@ def locate_points(points: Array, triangles: Indices, x: Array, y: Array) -> Sten
     """The same for scattered places, which are first sorted into the bins of a grid."""
     shares = np.linspace(0, 1, math.isqrt(len(x)) + 1)[:-1]
     edges = Grid(*(np.quantile(axis, shares, method="lower") for axis in (x, y)))
-    width, corners = len(shares) + 1, points.T[:, triangles.T]
+    width, corners = len(shares) + 1, points.T.take(triangles.T, axis=1)
     bins = np.searchsorted(edges.y, y, "right") * width + np.searchsorted(edges.x, x, "right")
     order = np.argsort(bins)
     starts = np.searchsorted(bins[order], np.arange(width**2 + 1))

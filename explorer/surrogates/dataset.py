@@ -34,10 +34,10 @@ class Dataset:
         rows: dict[str, list[Array]] = {name: [] for name in names}
         stations: dict[str, Array] = {}
         for case in cases if rows else ():
+            solution = case.solution()
             if grid:
-                found = true_fields(description, case, grid)
+                found = true_fields(description, case.design, solution, grid)
             else:
-                solution = case.solution()
                 found = alignment.snapshots(case.name, case.design, solution) if alignment else {}
                 for name in description.profiles:
                     x, values = solution.profiles[name]

@@ -69,7 +69,9 @@ def truths(description: Description, case: Case) -> dict[str, Array]:
     found = {name: np.array([case.scalars[name]]) for name in description.scalars}
     found |= {name: case.solution().profiles[name][1] for name in description.profiles}
     if description.fields:
-        fields = true_fields(description, case, Grid.over(description.extent))
+        fields = true_fields(
+            description, case.design, case.solution(), Grid.over(description.extent)
+        )
         found |= {name: values.astype(np.float32) for name, values in fields.items()}
     return found
 
