@@ -9,7 +9,7 @@ from xml.etree.ElementTree import ParseError
 from explorer.errors import ExplorerError, reading
 from explorer.readers import avbp, fluent, meshes
 from explorer.readers.exports import read_export, read_samples
-from explorer.readers.links import check_links
+from explorer.readers.links import check_includes, check_links
 from explorer.readers.npz import read_npz
 from explorer.readers.results import Results
 from explorer.readers.tecplot import is_tecplot, read_tecplot
@@ -17,9 +17,9 @@ from explorer.study.files import check_inside
 
 MOST_BYTES = 16 * 2**30
 MOST_TEXT_BYTES = 2**30
-KNOWN = (
+_KNOWN = (
     "VTK, OpenFOAM cases and .raw samples, CGNS, EnSight, XDMF, Fluent .cas.h5, AVBP .h5, "
-    "Tecplot ASCII, npz, and text with a header"
+    "Tecplot ASCII, npz, and UTF-8 text with a header"
 )
 
 
@@ -36,6 +36,7 @@ def read_results(
             raise ExplorerError("there is no such file.")
         if path.suffix.lower() in (".foam", ".openfoam"):
             path = path.parent
+        check_inside(path, root, path.name)
         if path.is_dir():
             return _read_folder(path, root)
         _check_size(path, MOST_BYTES)
@@ -56,15 +57,16 @@ def read_results(
             return read_npz(path, coordinates)
         with path.open("rb") as file:
             head = file.read(2**16)
-        if b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
-            raise ExplorerError(f"its format is not one of those that are read: {KNOWN}.")
+        if b"\0" in head:
+            raise ExplorerError(f"its format is not one of those that are read: {_KNOWN}.")
         _check_size(path, MOST_TEXT_BYTES)
         return (read_tecplot if is_tecplot(head) else read_export)(path, coordinates)
 
 
 def _read_folder(folder: Path, root: Path | None) -> Results:
     if meshes.is_openfoam(folder):
-        check_links(folder, root)
+        if root:
+            check_includes(folder, root)
         return meshes.read_openfoam(folder)
     if samples := sorted(folder.glob("*.raw")):
         for path in samples:

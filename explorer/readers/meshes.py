@@ -35,7 +35,8 @@ def watched() -> Iterator[None]:
     finally:
         vtkOutputWindow.SetInstance(usual)
     if damage := _DAMAGE.search(str(log.GetOutput())):
-        said = re.sub(r"^\w+ \(\w+\): ", "", damage[1] or damage[2] or "")
+        # Without the name of VTK's class, and without folders, which may be a server's.
+        said = re.sub(r"^\w+ \(\w+\): |\S*[/\\]", "", damage[1] or damage[2] or "")
         raise ExplorerError(f"it is damaged or cut short. VTK says: {said[:200]}")
 
 

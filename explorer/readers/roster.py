@@ -84,9 +84,9 @@ def _locate(text: str, folder: Path, root: Path | None) -> Path | None:
     check_inside(path, root, text)
     if root and not path.exists():
         # Zipping a folder puts that folder's name in front of everything in it.
-        wrapped = [top / name for top in root.iterdir() if (top / name).exists()]
+        tops = () if ".." in Path(name).parts else root.iterdir()
+        wrapped = [top / name for top in tops if (top / name).exists()]
         path = wrapped[0] if len(wrapped) == 1 else path
-        check_inside(path, root, text)
     return path
 
 
