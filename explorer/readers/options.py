@@ -2,10 +2,10 @@
 
 from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from explorer.errors import ExplorerError
 from explorer.study.description import Source
+from explorer.study.typed import parse_record
 
 
 class Options(BaseModel):
@@ -58,11 +58,4 @@ class Options(BaseModel):
 
     @classmethod
     def of(cls, **given: Any) -> Self:
-        try:
-            return cls(**given)
-        except ValidationError as error:
-            faults = (
-                " ".join([*map(str, e["loc"]), e["msg"].removeprefix("Value error, ").lower()])
-                for e in error.errors()
-            )
-            raise ExplorerError(f"Bad option: {'; '.join(faults)}.") from None
+        return parse_record(cls, given, "option")

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from explorer.errors import ExplorerError, one_of
+from explorer.errors import one_of
 from explorer.study.description import Description
 from explorer.study.sampling import Grid
+from explorer.study.typed import parse_record
 from explorer.surrogates.folds import FOLDS
 
 Options = Mapping[str, Any]  # by name; `T.dropout` sets `dropout` for the field T alone
@@ -33,15 +34,7 @@ class Settings(BaseModel):
                 flat.setdefault("by_field", {}).setdefault(field, {})[name] = value
             else:
                 flat[one_of(key, cls.model_fields, "setting")] = value
-        try:
-            return cls.model_validate(flat)
-        except ValidationError as error:
-            faults = (
-                f"{'.'.join(str(part) for part in e['loc'] if part != 'by_field')} = "
-                f"{e['input']!r}: {e['msg'][:1].lower()}{e['msg'][1:]}"
-                for e in error.errors()
-            )
-            raise ExplorerError(f"Bad setting {'; '.join(faults)}.") from None
+        return parse_record(cls, flat, "setting")
 
     def outputs(self, description: Description) -> list[str]:
         """Those that a model with these settings covers."""
