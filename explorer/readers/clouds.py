@@ -6,10 +6,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import Delaunay, KDTree, QhullError
 
 from explorer.errors import ExplorerError
-from explorer.study.arrays import Array, Indices, Mask
+from explorer.study.arrays import Array, Indices
 
 _BRIDGE = 4.0  # times the size of the smallest triangle at each of its corners
 _SPECK = 6  # triangles: a smaller hole is only a gap in scattered points
+_SPARSEST = 8  # crossings of their lines for each point, up to which points count as a grid
 _LAYER = 0.002  # share of the points that, lying in a plane, make it a layer of the mesh
 
 
@@ -45,11 +46,29 @@ def without_repeats(points: Array, values: Array) -> tuple[Array, Array]:
     return points[first[order]], (sums / np.bincount(group)[:, None])[order]
 
 
-def delaunay(points: Array) -> Delaunay:
+def delaunay(points: Array) -> Indices:
+    """Qhull is slowest on a grid's rectangles, which are Delaunay cells: it gets only the rest."""
+    (x, column), (y, row) = (np.unique(axis, return_inverse=True) for axis in points.T)
+    if len(x) * len(y) > _SPARSEST * len(points):
+        return _qhull(points)
+    node = np.full((len(x), len(y)), -1)
+    node[column, row] = np.arange(len(points))
+    corners = node[:-1, :-1], node[1:, :-1], node[1:, 1:], node[:-1, 1:]
+    is_whole = np.minimum.reduce(corners) >= 0
+    boxes = np.column_stack([corner[is_whole] for corner in corners])
+    rim = np.flatnonzero(np.bincount(boxes.ravel(), minlength=len(points)) < 4)
+    rest = rim[_qhull(points[rim])]
+    centres = points[rest].mean(axis=1).T
+    i, j = (np.searchsorted(a[1:-1], at) for a, at in zip((x, y), centres, strict=True))
+    return np.vstack([boxes[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), rest[~is_whole[i, j]]])
+
+
+def _qhull(points: Array) -> Indices:
     try:
-        return Delaunay(points - points.mean(axis=0))
+        triangles: Indices = Delaunay(points - points.mean(axis=0)).simplices
     except (QhullError, ValueError):
         raise ExplorerError("its points lie on a line, so they make no 2-D field.") from None
+    return triangles
 
 
 def fluid_triangles(points: Array) -> Indices:
@@ -58,20 +77,28 @@ def fluid_triangles(points: Array) -> Indices:
     A bridge is far longer than the smallest triangle at each of its corners. Sizes are longest
     edges, so that the flat cells of a boundary layer count as large.
     """
-    mesh = delaunay(points)
-    triangles: Indices = mesh.simplices
-    corners = points[triangles]
-    size = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+    triangles = delaunay(points)
+    x, y = (axis[triangles] for axis in points.T)
+    size = np.hypot(x - x[:, [1, 2, 0]], y - y[:, [1, 2, 0]]).max(axis=1)
     local = np.full(len(points), np.inf)
     np.minimum.at(local, triangles.ravel(), size.repeat(3))
     excess = size / local[triangles].max(axis=1)
-    bridge: Mask = excess > _BRIDGE
+    bridges = np.flatnonzero(excess > _BRIDGE)
 
-    cell, side = np.nonzero(bridge[:, None] & (mesh.neighbors >= 0) & bridge[mesh.neighbors])
-    touching = coo_array((np.ones(len(cell)), (cell, mesh.neighbors[cell, side])), (len(size),) * 2)
-    _, hole = connected_components(touching, directed=False)
-    is_sure = np.bincount(hole, (mesh.neighbors < 0).any(axis=1) | (excess > 3 * _BRIDGE)) > 0
-    return triangles[~(bridge & (is_sure | (np.bincount(hole) >= _SPECK))[hole])]
+    def edges(cells: Indices) -> Indices:
+        ends = np.sort([cells, cells[:, [1, 2, 0]]], axis=0).astype(np.int64)
+        keys: Indices = ends[0] * len(points) + ends[1]
+        return keys
+
+    near = triangles[np.isin(triangles, triangles[bridges]).any(axis=1)]
+    keys, uses = np.unique(edges(near), return_counts=True)
+    sides = np.searchsorted(keys, edges(triangles[bridges]))
+    cell = np.arange(len(bridges)).repeat(3)
+    has = coo_array((np.ones(len(cell)), (cell, sides.ravel())), (len(bridges), len(keys)))
+    _, hole = connected_components(has @ has.T, directed=False)
+    is_open = (uses[sides] == 1).any(axis=1)  # it lies on the hull
+    is_sure = np.bincount(hole, is_open | (excess[bridges] > 3 * _BRIDGE)) > 0
+    return np.delete(triangles, bridges[(is_sure | (np.bincount(hole) >= _SPECK))[hole]], axis=0)
 
 
 def area(points: Array, triangles: Indices) -> float:
@@ -80,8 +107,8 @@ def area(points: Array, triangles: Indices) -> float:
 
 def _signed(points: Array, triangles: Indices) -> Array:
     """Twice the signed area of each triangle."""
-    (ax, ay), (bx, by) = ((points[triangles[:, n]] - points[triangles[:, 0]]).T for n in (1, 2))
-    doubled: Array = ax * by - ay * bx
+    (x0, x1, x2), (y0, y1, y2) = (axis.take(triangles).T for axis in points.T)
+    doubled: Array = (x1 - x0) * (y2 - y0) - (y1 - y0) * (x2 - x0)
     return doubled
 
 

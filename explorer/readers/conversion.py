@@ -1,7 +1,7 @@
 """One field file to one stored case."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyvista as pv
@@ -18,6 +18,7 @@ from explorer.readers.vocabulary import KNOWN
 from explorer.study.arrays import Array, Indices
 from explorer.study.case import Solution
 from explorer.study.description import Description
+from explorer.study.limits import MOST_POINTS, check_count
 
 _PART = "+"  # before the names of values that only serve to compute others
 _SNAPSHOTS = "These are snapshots: Fluent's own statistics are not read. Export its means as CGNS."
@@ -74,6 +75,7 @@ class _Conversion:
     def run(self) -> tuple[Solution, Converted]:
         request, like = self.request, self.like
         plane, used = self._plane()
+        check_count(len(plane.points), MOST_POINTS, "points in its plane", "Export fewer.")
         stated = request.options.length_unit or self.results.length_unit
         factor, unit = fitting.scale(plane, stated, like, request.design) if like else (1, stated)
         plane = self._fluid(replace(plane, points=plane.points * factor))
@@ -138,14 +140,14 @@ class _Conversion:
         if self.request.template and not geometry:
             earlier = Solution.read(self.request.template)
             if clouds.fits(points, earlier.points, earlier.triangles):
-                area = clouds.area(points, earlier.triangles)
-                if own is None or np.isclose(area, clouds.area(points, own), 1e-4, 0):
+                area = partial(clouds.area, points)
+                if own is None or np.isclose(area(earlier.triangles), area(own), 1e-4, 0):
                     return earlier.triangles
         if own is not None:
             return own
         if not geometry:
             return clouds.fluid_triangles(points)
-        triangles: Indices = clouds.delaunay(points).simplices
+        triangles = clouds.delaunay(points)
         return triangles[geometry.fluid(self.request.design, *points[triangles].mean(axis=1).T)]
 
     def _chamber(self, like: Description, plane: Plane, factor: float) -> merit.Chamber:

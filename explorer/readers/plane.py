@@ -27,7 +27,7 @@ class Plane:
     @property
     def cells(self) -> Indices:
         """Its triangles, or for a cloud of points, Delaunay's."""
-        return clouds.delaunay(self.points).simplices if self.triangles is None else self.triangles
+        return clouds.delaunay(self.points) if self.triangles is None else self.triangles
 
     @classmethod
     def of(cls, surface: pv.PolyData, basis: Array) -> Self:
