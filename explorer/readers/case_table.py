@@ -1,12 +1,10 @@
 """A user's table of cases: one row a run, with its inputs, its scalars and its field file."""
 
-import csv
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
-from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
@@ -16,10 +14,10 @@ from explorer.readers.report import Match, Report
 from explorer.readers.vocabulary import identifier
 from explorer.study.arrays import Array
 from explorer.study.description import Description, Quantity
-from explorer.study.tables import Heading, Table, find, key
+from explorer.study.limits import MOST_CASES, MOST_INPUTS, MOST_SCALARS, check_count
+from explorer.study.tables import TABLE_ERRORS, Heading, Table, find, key
 from explorer.study.units import plain
 
-MOST_ROWS, MOST_INPUTS, MOST_SCALARS = 5000, 20, 200
 ROLES = {
     "file": ("file", "filename", "fieldfile", "path", "filepath"),
     "mesh": ("mesh", "meshfile"),
@@ -72,9 +70,8 @@ class CaseTable:
             absent = ", ".join(n for n, texts in inputs.items() if _find(headings, texts) is None)
             return absent and f"{absent}; name another with --map NAME=COLUMN"
 
-        with reading(path, csv.Error, ParseError):
-            found = cls(Table.read(path, lacks, options.sheet), options, like, report)
-            _check_count(len(found.table.cells), MOST_ROWS, "rows")
+        with reading(path, *TABLE_ERRORS):
+            found = cls(Table.read(path, lacks, options.sheet, MOST_CASES), options, like, report)
             found._read(inputs)
         return found
 
@@ -125,9 +122,9 @@ class CaseTable:
             while name in self.inputs or name in results or name.lower() in ROLES:
                 name += "_2"
             results[name] = self._numbers(name, "scalar", [text], None, self.scalars)
+            check_count(len(results), MOST_SCALARS, "scalars", "Leave some out with --ignore.")
         if skipped:
             self.report.notes.append(f"Columns not imported: {', '.join(skipped)}.")
-        _check_count(len(results), MOST_SCALARS, "scalars")
         return results
 
     def _is_result(self, column: int) -> bool:
@@ -186,8 +183,9 @@ def column_names(path: Path, sheet: str = "") -> list[str]:
         words = [h.name for h in headings if h.name]
         return "" if len(words) > 1 and all(re.search(r"[^\W\d]", w) for w in words) else "names"
 
-    with reading(path, csv.Error, ParseError):
-        return [heading.text for heading in Table.read(path, lacks, sheet).headings if heading.text]
+    with reading(path, *TABLE_ERRORS):
+        headings = Table.read(path, lacks, sheet, MOST_CASES).headings
+    return [heading.text for heading in headings if heading.text]
 
 
 def _inputs(options: Options, like: Description | None) -> dict[str, list[str]]:
@@ -203,7 +201,7 @@ def _inputs(options: Options, like: Description | None) -> dict[str, list[str]]:
         raise ExplorerError("Name the table's input columns with --inputs, as in --inputs a,b,c.")
     if len(found) < len(options.inputs):
         raise ExplorerError("--inputs names an input twice. Rename one with --map NAME=COLUMN.")
-    _check_count(len(found), MOST_INPUTS, "inputs")
+    check_count(len(found), MOST_INPUTS, "inputs")
     return {name: found[name] for name in (*known, *found) if name in found}
 
 
@@ -214,8 +212,3 @@ def _spellings(name: str, spec: Quantity, mapping: Mapping[str, str]) -> list[st
 def _find(headings: list[Heading], texts: list[str]) -> int | None:
     names = [name for text in texts for name in (text, Heading.of(text).name)]
     return next((n for name in names if (n := find(headings, name)) is not None), None)
-
-
-def _check_count(count: int, limit: int, what: str) -> None:
-    if count > limit:
-        raise ExplorerError(f"{count:,} {what} pass the limit of {limit:,}.")

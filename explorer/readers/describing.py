@@ -25,7 +25,7 @@ def check_inputs(names: Sequence[str], like: Description, options: Options) -> N
         one_of(name, like.inputs, "input")
 
 
-def limits(like: Description | None, options: Options) -> dict[str, tuple[float, float]]:
+def fixed_ranges(like: Description | None, options: Options) -> dict[str, tuple[float, float]]:
     """The ranges that rows must lie in. A study that took its own from its rows grows with them."""
     grows = options.append and like and not like.geometry and not like.setup
     taken = {n: spec.range for n, spec in like.inputs.items()} if like and not grows else {}
@@ -41,7 +41,7 @@ def describe(
     report: Report,
 ) -> Description:
     groups: dict[str, dict[str, Any]] = {k: {} for k in ("input", "scalar", "profile", "field")}
-    fixed = limits(like, options)
+    fixed = fixed_ranges(like, options)
     for match in report.matches:
         known = like and getattr(like, f"{match.kind}s").get(match.name)
         # Caveats, and the note on a modelled fluctuation, are about the other study's solver.

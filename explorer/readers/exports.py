@@ -52,13 +52,11 @@ def _points(table: Table, given: Sequence[str]) -> tuple[pv.DataSet, str, tuple[
     columns: dict[int, Array] = {}
     arrays: dict[str, Array] = {}
     for column, heading in enumerate(table.headings):
-        values, faults = table.numbers(column)
-        blank = np.isnan(values)
-        if column in axes.values():
-            for line in table.cells.index[blank][:1]:
-                raise ExplorerError(faults.get(line) or table.fault(column, line, "not a number"))
-        elif not heading.text or (blank.all() and "ambiguous" not in "".join(faults.values())):
-            continue  # a column of labels
+        is_axis = column in axes.values()
+        values, faults = (table.whole(column), {}) if is_axis else table.numbers(column)
+        is_text = np.isnan(values).all() and "ambiguous" not in "".join(faults.values())
+        if is_text or not heading.text:
+            continue
         if faults:
             raise ExplorerError(next(iter(faults.values())))
         # Fluent repeats a column that was asked for and is a coordinate as well.

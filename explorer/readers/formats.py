@@ -1,10 +1,7 @@
 """One entry for every format of field file."""
 
-import zlib
 from collections.abc import Sequence
-from csv import Error as CsvError
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
 
 from explorer.errors import ExplorerError, reading
 from explorer.readers import avbp, fluent, meshes
@@ -14,9 +11,9 @@ from explorer.readers.npz import read_npz
 from explorer.readers.results import Results
 from explorer.readers.tecplot import is_tecplot, read_tecplot
 from explorer.study.files import check_inside
+from explorer.study.limits import MOST_FILE_BYTES, MOST_TEXT_BYTES, check_bytes
+from explorer.study.tables import TABLE_ERRORS
 
-MOST_BYTES = 16 * 2**30
-MOST_TEXT_BYTES = 2**30
 _KNOWN = (
     "VTK, OpenFOAM cases and .raw samples, CGNS, EnSight, XDMF, Fluent .cas.h5, AVBP .h5, "
     "Tecplot ASCII, npz, and UTF-8 text with a header"
@@ -31,7 +28,7 @@ def read_results(
     `coordinates` names the columns that hold positions, and `mesh` an AVBP solution's mesh.
     With `root`, nothing outside that folder is read.
     """
-    with reading(path, CsvError, ParseError, IndexError, RuntimeError, TypeError, zlib.error):
+    with reading(path, *TABLE_ERRORS, IndexError, RuntimeError, TypeError):
         if not path.exists():
             raise ExplorerError("there is no such file.")
         if path.suffix.lower() in (".foam", ".openfoam"):
@@ -39,7 +36,7 @@ def read_results(
         check_inside(path, root, path.name)
         if path.is_dir():
             return _read_folder(path, root)
-        _check_size(path, MOST_BYTES)
+        _check_size(path, MOST_FILE_BYTES)
         check_links(path, root)
         ending = path.suffix.lower()
         if path.name.endswith(fluent.ENDINGS):
@@ -78,5 +75,4 @@ def _read_folder(folder: Path, root: Path | None) -> Results:
 def _check_size(path: Path, limit: int) -> None:
     if not (size := path.stat().st_size):
         raise ExplorerError("it is empty.")
-    if size > limit:
-        raise ExplorerError(f"it is larger than the limit of {limit // 2**30} GB.")
+    check_bytes(size, limit)

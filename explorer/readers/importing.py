@@ -14,6 +14,7 @@ from explorer.readers.report import Converted, Report
 from explorer.readers.roster import Entry, entries
 from explorer.study.case import Case
 from explorer.study.description import Description
+from explorer.study.limits import MOST_CASES, check_count
 from explorer.study.progress import Progress
 from explorer.study.quality import solver_settings
 from explorer.study.store import Study, write_cases, write_description
@@ -55,7 +56,9 @@ class Import:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        ranges = describing.limits(self.like, self.options)
+        count = len(self.earlier) + len(self.table.rows)
+        check_count(count, MOST_CASES, "cases, with the study's own,")
+        ranges = describing.fixed_ranges(self.like, self.options)
         return entries(self.table, self.path.parent, self.root, ranges, self.earlier)
 
     @property

@@ -12,10 +12,10 @@ from explorer.readers.report import Match
 from explorer.readers.vocabulary import FROM_K, KNOWN, identifier, recognise
 from explorer.study.arrays import Array
 from explorer.study.description import Description
+from explorer.study.limits import MOST_FIELDS, check_count
 from explorer.study.tables import Heading, key
 from explorer.study.units import convert, plain
 
-MOST_FIELDS = 24
 _MOMENTS = ("u_rms", "u_variance", "u_square", "u_moment")
 _NO_FIELDS = (*_MOMENTS[1:], "q_flux", "fluid")
 
@@ -57,11 +57,8 @@ class Matcher:
                 f"it has no field{f' of {like.title}' if like and like.fields else 's'}. "
                 f"Of {listing(self.channels)}, say which is which with --map NAME=ARRAY."
             )
-        if len(found) > MOST_FIELDS:
-            raise ExplorerError(
-                f"its {len(found)} fields pass the limit of {MOST_FIELDS}. "
-                f"Choose with --fields among {', '.join(found)}."
-            )
+        advice = f"Choose with --fields among {', '.join(found)}."
+        check_count(len(found), MOST_FIELDS, "fields", advice)
         return found
 
     def formula(self, name: str, unit: str | None = None, label: str = "") -> Formula | None:

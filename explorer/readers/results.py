@@ -10,8 +10,7 @@ import pyvista as pv
 
 from explorer.errors import ExplorerError
 from explorer.study.arrays import Array
-
-MOST_POINTS = 50_000_000
+from explorer.study.limits import MOST_FILE_POINTS, check_count
 
 
 @dataclass(frozen=True)
@@ -75,10 +74,7 @@ def dimensions(block: pv.DataSet) -> int:
 
 
 def check_size(points: int) -> None:
-    if points > MOST_POINTS:
-        raise ExplorerError(
-            f"its {points:,} points pass the limit of {MOST_POINTS:,}. Export a plane of it."
-        )
+    check_count(points, MOST_FILE_POINTS, "points", "Export a plane of it.")
 
 
 def padded(points: Array) -> Array:

@@ -12,9 +12,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from explorer.errors import ExplorerError, one_of, reading
+from explorer.study import limits
 from explorer.study.arrays import Array
 from explorer.study.files import FORMAT, check_format
 from explorer.study.geometry import Design, Geometry, Meshes, Window
+from explorer.study.typed import parse_record
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 Source = Literal["RANS", "LES", "DNS", "experiment", "unstated"]
@@ -109,6 +111,15 @@ class Description(Section):
     published: Published | None = None
 
     @model_validator(mode="after")
+    def _is_within_limits(self) -> Self:
+        limits.check_count(len(self.inputs), limits.MOST_INPUTS, "inputs")
+        limits.check_count(len(self.derived), limits.MOST_SCALARS, "derived numbers")
+        limits.check_count(len(self.scalars), limits.MOST_SCALARS, "scalars")
+        limits.check_count(len(self.profiles), limits.MOST_PROFILES, "profiles")
+        limits.check_count(len(self.fields), limits.MOST_FIELDS, "fields")
+        return self
+
+    @model_validator(mode="after")
     def _names_agree(self) -> Self:
         names = [*self.inputs, *self.scalars, *self.profiles, *self.fields]
         if repeated := {name for name in names if names.count(name) > 1}:
@@ -127,7 +138,7 @@ class Description(Section):
         with reading(path):
             content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
             check_format(content["format"])
-            return cls.model_validate(content)
+            return parse_record(cls, content, "description")
 
     @cached_property
     def outputs(self) -> dict[str, Output]:

@@ -1,6 +1,7 @@
 """Numbers as they are typed and exported: decimal commas, thousands marks, Fortran exponents."""
 
-from collections.abc import Iterable
+import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -26,12 +27,12 @@ def _grouped(text: "pd.Series[str]", decimal: str) -> "pd.Series[bool]":
     return text.str.fullmatch(_GROUPED.format(group=_OTHER[decimal], decimal=decimal))
 
 
-def decimal_marks(columns: Iterable["pd.Series[str]"]) -> set[str]:
-    """The marks that some number in these columns can only have as its decimal mark."""
+def decimal_marks(cells: "pd.Series[str]") -> set[str]:
+    """The marks that some number in these cells can only have as its decimal mark."""
+    text = _tidy(cells)
+    sure = text[~text.str.fullmatch(_EITHER)]
     return {
         mark
-        for text in map(_tidy, columns)
-        for sure in [text[~text.str.fullmatch(_EITHER)]]
         for mark in _OTHER
         if (sure.str.fullmatch(_FRACTION.format(decimal=mark)) | _grouped(sure, mark)).any()
     }
@@ -42,8 +43,14 @@ def parse(cells: "pd.Series[str]", usual: str) -> tuple[Array, dict[int, str]]:
 
     `usual` is the decimal mark of the table, for a column that does not show its own.
     """
+    words = cells.fillna("").astype(str).tolist()
+    if re.fullmatch(rf"[-+0-9eE{usual}]*", "".join(words)):  # the usual case, ten times faster
+        with suppress(ValueError):
+            values = np.array([word.replace(",", ".") for word in words], float)
+            if np.isfinite(values).all():
+                return values, {}
     text = _tidy(cells)
-    marks = decimal_marks([text])
+    marks = decimal_marks(text)
     mark = "," if "," in marks else "." if marks else usual
     grouped, either = _grouped(text, mark), text.str.fullmatch(_EITHER)
     doubtful = grouped & either & (not (grouped & ~either).any())

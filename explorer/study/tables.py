@@ -3,34 +3,44 @@
 import csv
 import io
 import re
+import zlib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
+from xml.etree.ElementTree import ParseError
 from zipfile import ZipFile
 
 import numpy as np
+import orjson
 import pandas as pd
 
 from explorer.errors import ExplorerError, one_of, reading
-from explorer.study import numerals
+from explorer.study import limits, numerals
 from explorer.study.arrays import Array
 from explorer.study.description import Description
 from explorer.study.units import convert, plain
 
-MAX_BYTES = 200 * 2**20
 WORKBOOKS = (".xlsx", ".xlsm")
+TABLE_ERRORS = csv.Error, ParseError, zlib.error  # beside those that any file can raise
 _HEADER_WITHIN = 100  # lines
 _HEAD_BYTES = 2**18
+_LINES_A_ROW = 10  # at most, with empty lines and remarks
 # A bracket holds a unit, unless it holds a component, as in Velocity[i].
-_HEADING = re.compile(r"(.*?)\s*(?:(?:\[(?![ijkXYZ0-8]\])|\()([^\[\]]*?)[\])])?", re.DOTALL)
+_HEADING = re.compile(r"(?s)(.{0,200}?)\s*+(?:(?:\[(?![ijkXYZ0-8]\])|\()([^\[\]]{0,80}?)[\])])?")
 _FUNCTION = re.compile(r"(mag|magSqr|sqr|grad|div|curl|log)\(\w+\)(?!\s*[\[(])")  # OpenFOAM's
 _WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
-_WORD = re.compile(r'"([^"]*)"|(\S+(?:\s+(?:\[[^\]]*\]|\([^)]*\)))?)')
+_WORD = re.compile(r'"([^"]*)"|(\S+(?:\s+(?:\[[^\]]{0,80}\]|\([^)]{0,80}\)))?)')
 _NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,]*(?:[eEdD][-+]?\d+)?\s*")
+# Where a cell may start: in much of Europe, a spreadsheet splits a CSV file at semicolons.
+_FORMULA = re.compile(r'^(?=[\t\r]|\s*[-+=@－＋＝＠])|(?<=[;\t\r\n])(?=[" ]*[-+=@－＋＝＠])')
+_CHUNK = 10_000  # rows written at a time
 
 
+@lru_cache(maxsize=4 * limits.MOST_COLUMNS)
 def key(name: str) -> str:
     """`L R`, `l-r` and `l_r` are one name, and so are `O/F` and `of`."""
     return re.sub(r"[\s_/-]", "", name.casefold())
@@ -59,33 +69,43 @@ class Table:
     separator: str
 
     @classmethod
-    def read(cls, path: Path, lacks: Lacks, sheet: str = "") -> "Table":
+    def read(cls, path: Path, lacks: Lacks, sheet: str = "", most_rows: int = 0) -> "Table":
         """A text file or an Excel workbook, with every cell as text."""
-        _check_size(path.stat().st_size)
+        limits.check_bytes(path.stat().st_size, limits.MOST_TABLE_BYTES)
         if path.suffix.lower() not in WORKBOOKS:
-            return cls.parse(path.read_bytes(), lacks)
-        with ZipFile(path) as workbook:
-            _check_size(sum(member.file_size for member in workbook.infolist()))
-        sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False)
+            return cls.parse(path.read_bytes(), lacks, most_rows=most_rows)
+        from openpyxl import load_workbook  # slow to import
+
+        with ZipFile(path) as packed:
+            size = sum(member.file_size for member in packed.infolist())
+        limits.check_bytes(size, limits.MOST_TABLE_BYTES, "unpacked, it")
         tables, errors = {}, []
-        for name in [one_of(sheet, sheets, "sheet")] if sheet else sheets:
-            try:
-                content = sheets[name].to_csv(index=False, header=False).encode()
-                tables[name] = cls.parse(content, lacks)
-            except ExplorerError as error:
-                errors.append(error)
+        with closing(load_workbook(path, read_only=True, data_only=True)) as workbook:
+            sheets = {found.title: found for found in workbook.worksheets}
+            for name in [one_of(sheet, sheets, "sheet")] if sheet else sheets:
+                try:
+                    tables[name] = cls.parse(_as_csv(sheets[name]), lacks, most_rows=most_rows)
+                except ExplorerError as error:
+                    errors.append(error)
         if len(tables) > 1:
             raise ExplorerError(f"the sheets {', '.join(tables)} all fit. Choose with --sheet.")
         if not tables:
-            raise errors[0]
+            raise errors[0] if errors else ExplorerError("it has no sheet of cells.")
         return tables.popitem()[1]
 
     @classmethod
-    def parse(cls, content: bytes, lacks: Lacks, as_text: bool = True) -> "Table":
+    def parse(
+        cls, content: bytes, lacks: Lacks, as_text: bool = True, most_rows: int = 0
+    ) -> "Table":
         """The header is the first line that `lacks` nothing, and it settles the separator.
 
         Without `as_text`, columns of plain numbers are converted while reading, many times faster.
         """
+        if most_rows:
+            content = content.rstrip(b",;\t\r\n ")  # a spreadsheet can save a million empty rows
+            count = max(content.count(b"\n"), content.count(b"\r"))
+            if count > _LINES_A_ROW * most_rows:  # too many to be worth parsing
+                limits.check_count(count, most_rows, "rows")
         head = content[:_HEAD_BYTES].splitlines(keepends=True)[:_HEADER_WITHIN]
         whole = head[:-1] if len(content) > _HEAD_BYTES else head
         lines = [line.decode("utf-8-sig").rstrip("\r\n") for line in whole]
@@ -93,6 +113,7 @@ class Table:
         below = lines[start + 1 :]
         as_text |= separator != "," and any("," in line for line in below)
         width = max([len(headings), *(len(_split(line, separator)) for line in below)]) + 1
+        limits.check_count(width - 1, limits.MOST_COLUMNS, "columns")
         stream = io.BytesIO(content)
         stream.seek(sum(map(len, head[: start + 1])))
         cells = pd.read_csv(
@@ -119,6 +140,7 @@ class Table:
                 headings[column] = heading._replace(unit=unit)
         if cells.empty:
             raise ExplorerError("it has a header but no rows.")
+        limits.check_count(len(cells), most_rows or len(cells), "rows")
         for line in cells.index[cells.iloc[:, len(headings) :].notna().any(axis=1)][:1]:
             raise ExplorerError(f"line {line} has more values than the header has names.")
         for line in cells.index[cells[len(headings) - 1].isna()][:1] if separator == " " else ():
@@ -139,6 +161,13 @@ class Table:
         values, faults = numerals.parse(cells, self._decimal_mark)
         return values, {line: self.fault(column, line, what) for line, what in faults.items()}
 
+    def whole(self, column: int) -> Array:
+        """A column that must have a number on every line."""
+        values, faults = self.numbers(column)
+        for line in self.cells.index[np.isnan(values)][:1]:
+            raise ExplorerError(faults.get(line) or self.fault(column, line, "not a number"))
+        return values
+
     def fault(self, column: int, line: int, what: str) -> str:
         cell = self.cells[column].loc[line]
         shown = "" if pd.isna(cell) else str(cell).strip()[:40]
@@ -156,10 +185,10 @@ class Table:
 
     @cached_property
     def _decimal_mark(self) -> str:
-        sample = self.cells.head(_HEADER_WITHIN).astype("string")
-        marks = numerals.decimal_marks(sample[column] for column in sample)
+        sample = pd.Series(self.cells.head(_HEADER_WITHIN).to_numpy().ravel(), dtype="string")
+        marks = numerals.decimal_marks(sample)
         if self.separator == ";" and not marks:
-            return "," if sample.stack().str.fullmatch(r"[-+\d]+,\d+").any() else "."
+            return "," if sample.str.fullmatch(r"[-+\d]+,\d+").any() else "."
         return "," if marks == {","} else "."
 
 
@@ -176,9 +205,17 @@ def needing(*names: str) -> Lacks:
     return lambda headings: ", ".join(name for name in names if find(headings, name) is None)
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise ExplorerError(f"it is larger than the limit of {MAX_BYTES // 2**20} MB.")
+def _as_csv(sheet: Any) -> bytes:
+    """`read_excel` would first fill the memory up to the farthest cell, however far that is."""
+    sheet.reset_dimensions()  # some programs state wrong ones
+    rows, width, advice = [], 1, "Copy the table alone to a new workbook."
+    for row in sheet.values:
+        rows.append(row)
+        width = max(width, len(row))
+        limits.check_count(len(rows) * width, limits.MOST_SHEET_CELLS, "cells", advice)
+    columns = (column for column in zip_longest(*rows) if column.count(None) < len(column))
+    csv.writer(text := io.StringIO()).writerows(zip(*columns, strict=True))
+    return text.getvalue().encode()
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -218,11 +255,11 @@ def _is_remark(cells: pd.DataFrame, width: int) -> "pd.Series[bool]":
     filled = cells.notna().sum(axis=1)
     if cells[0].dtype.kind in "if":
         return filled == 0
-    first = cells[0].fillna("").astype(str).str.strip()
-    sentence = (
-        (filled == 1) & cells[0].notna() & (width > 1) & first.str.fullmatch(r"\W*|[^\W\d].*\s.*")
-    )
-    return (filled == 0) | sentence | first.str.match(r"(?i)#(?:\s|$)|(?:total|sum|average):?$")
+    first = cells[0].dropna().astype(str).str.strip()
+    is_remark = first.str.match(r"(?i)#(?:\s|$)|(?:total|sum|average):?$")
+    alone = first[(filled == 1) & (width > 1)]
+    sentences = alone.index[alone.str.fullmatch(r"\W*|[^\W\d].*\s.*")]
+    return (filled == 0) | cells.index.isin([*first.index[is_remark], *sentences])
 
 
 def _unit_row(row: "pd.Series[str]") -> dict[int, str]:
@@ -235,9 +272,9 @@ def _unit_row(row: "pd.Series[str]") -> dict[int, str]:
 
 def _unit_in(column: "pd.Series[str]") -> str:
     """The unit that every cell ends in, as in `7.5 mm`."""
-    cells = column.dropna().str.strip()
-    found = re.fullmatch(r"[-+−\d.,eE]+\s*(%|(?<=\s)[^\s.\d]\S{0,7})", next(iter(cells), ""))
-    is_shared = found and cells.str.fullmatch(rf"[-+−\d.,eE]+\s*{re.escape(found[1])}").all()
+    cells, number = column.dropna(), r"\s*[-+−\d.,eE]+\s*"
+    found = re.fullmatch(number + r"(%|(?<=\s)[^\s.\d]\S{0,7})\s*", next(iter(cells), ""))
+    is_shared = found and cells.str.fullmatch(rf"{number}{re.escape(found[1])}\s*").all()
     return found[1] if found and is_shared and "." not in found[1] else ""
 
 
@@ -253,17 +290,14 @@ def read_designs(path: Path, description: Description) -> pd.DataFrame:
 
 def read_columns(path: Path, units: Mapping[str, str]) -> pd.DataFrame:
     """The columns that `units` names, as numbers in those units."""
-    with reading(path, csv.Error):
+    with reading(path, *TABLE_ERRORS):
         table, found = Table.read(path, needing(*units)), {}
         for name, unit in units.items():
             column = table.find(name) or 0
             others = (h for n, h in enumerate(table.headings) if n != column)
             if any(key(h.name) == key(name) and h.name not in units for h in others):
                 raise ExplorerError(f"it has more than one column {name}.")
-            values, faults = table.numbers(column)
-            for line in table.cells.index[np.isnan(values)][:1]:
-                raise ExplorerError(faults.get(line) or table.fault(column, line, "not a number"))
-            found[name] = table.in_unit(column, values, unit)
+            found[name] = table.in_unit(column, table.whole(column), unit)
         return pd.DataFrame(found)
 
 
@@ -271,8 +305,19 @@ def to_csv(table: pd.DataFrame) -> str:
     """CSV in which no text can be taken for a formula."""
 
     def inert(cell: object) -> object:
-        risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-        return f"'{cell}" if risky else cell
+        return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
 
+    table = table.rename(columns=inert)
+    if all(kind.kind == "f" for kind in table.dtypes) and not np.isinf(table).any(axis=None):
+        parts = (_lines(table.iloc[n : n + _CHUNK]) for n in range(0, len(table), _CHUNK))
+        return "".join([table.head(0).to_csv(index=False, lineterminator="\n"), *parts])
     text = {str(name): table[name].map(inert) for name in table.select_dtypes(exclude="number")}
-    return table.assign(**text).rename(columns=inert).to_csv(index=False, lineterminator="\n")
+    return table.assign(**text).to_csv(index=False, lineterminator="\n")
+
+
+def _lines(numbers: pd.DataFrame) -> str:
+    """orjson spells the same digits as pandas, ten times faster."""
+    arrays = (np.ascontiguousarray(column) for _, column in numbers.items())
+    lists = (orjson.dumps(array, option=orjson.OPT_SERIALIZE_NUMPY) for array in arrays)
+    columns = (text[1:-1].decode().replace("null", "").split(",") for text in lists)
+    return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
