@@ -1,10 +1,8 @@
 """The predicted fields of one design as a VTK file."""
 
-import tempfile
-from pathlib import Path
-
 import numpy as np
 import pyvista as pv
+from vtkmodules.vtkIOXML import vtkXMLUnstructuredGridWriter
 
 from explorer.figures import labels
 from explorer.study.geometry import Design
@@ -42,6 +40,9 @@ def predicted_fields(model: Model, design: Design) -> bytes:
     }
     for name, items in texts.items():
         fluid.field_data[name] = [item.encode("ascii", "namereplace").decode() for item in items]
-    with tempfile.TemporaryDirectory() as folder:
-        fluid.save(path := Path(folder) / "fields.vtu")
-        return path.read_bytes()
+    writer = vtkXMLUnstructuredGridWriter()
+    writer.SetInputData(fluid)
+    writer.SetDataModeToBinary()
+    writer.WriteToOutputStringOn()
+    writer.Write()
+    return str(writer.GetOutputString()).encode()

@@ -1,6 +1,6 @@
 """The way in for whatever a user brings: a table, a folder, a zip of both, or an exported study."""
 
-import shutil
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -12,6 +12,7 @@ from explorer.readers.importing import Import
 from explorer.readers.options import Options
 from explorer.readers.report import Report
 from explorer.study import archive
+from explorer.study.archive import scratch
 from explorer.study.case import Solution, census
 from explorer.study.progress import Progress
 from explorer.study.store import Study
@@ -49,6 +50,7 @@ def import_study(
     chosen = Options.of(**options)
     with ExitStack() as stack:
         if path.suffix.lower() == ".zip":
+            stack.enter_context(named_plainly(home))
             root = stack.enter_context(scratch(home))
             archive.unpack(path, root)
             path = root
@@ -99,13 +101,18 @@ def preview(workspace: Workspace, table: Path, options: Options, root: Path | No
         return Preview(job.report, caption, Solution.read(request.target), converted.length_unit)
 
 
+def plainly(workspace: Workspace, message: str) -> str:
+    """A message about unpacked or uploaded files, without the folders that they were put in."""
+    folder = re.escape(str(workspace.root / "scratch")) + r"[/\\]\w+(?:[/\\]files\b(?![.-]))?"
+    return re.sub(rf"{folder}([/\\])?", lambda found: "" if found[1] else "the upload", message)
+
+
 @contextmanager
-def scratch(workspace: Workspace) -> Iterator[Path]:
-    folder = workspace.scratch()
+def named_plainly(workspace: Workspace) -> Iterator[None]:
     try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        yield
+    except (ExplorerError, OSError) as error:
+        raise ExplorerError(plainly(workspace, str(error))) from None
 
 
 def tables_in(folder: Path) -> list[Path]:

@@ -2,18 +2,16 @@
 
 import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from explorer.errors import ExplorerError, one_of
-from explorer.readers.intake import tables_in
+from explorer.readers import intake
 from explorer.study import archive
+from explorer.study.limits import MOST_UPLOAD_BYTES, check_bytes
 from explorer.study.workspace import Workspace
-
-MOST_BYTES = 16 * 2**30
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,8 @@ class Upload:
         return self.folder / "files"
 
     def receive(self, name: str, offset: int, piece: bytes) -> None:
-        if not re.fullmatch(r"[^./\\:\0][^/\\:\0]{0,119}", name):
+        is_plain = re.fullmatch(r"(?!\.)[^/\\:\x00-\x1f]+", name) and len(name.encode()) <= 240
+        if not is_plain or (self.root / name).is_dir():
             raise ExplorerError(f"{name!r} cannot name an uploaded file.")
         _check_size(len(piece) + sum(path.stat().st_size for path in self.root.iterdir()))
         with (self.root / name).open("ab") as file:
@@ -58,7 +57,7 @@ class Upload:
                 path.unlink()
 
     def tables(self) -> list[str]:
-        return [path.relative_to(self.root).as_posix() for path in tables_in(self.root)]
+        return [path.relative_to(self.root).as_posix() for path in intake.tables_in(self.root)]
 
     def table(self, name: str) -> Path:
         """The table of that name; without one, the upload as a whole."""
@@ -66,18 +65,11 @@ class Upload:
 
     def plainly(self, message: str) -> str:
         """A message with the files named as the user knows them."""
-        return message.replace(f"{self.root}/", "").replace(f"{self.root}\\", "")
+        return intake.plainly(self.workspace, message)
 
-    @contextmanager
-    def named_plainly(self) -> Iterator[None]:
-        try:
-            yield
-        except ExplorerError as error:
-            raise ExplorerError(self.plainly(str(error))) from None
+    def named_plainly(self) -> AbstractContextManager[None]:
+        return intake.named_plainly(self.workspace)
 
 
 def _check_size(size: int) -> None:
-    if size > MOST_BYTES:
-        raise ExplorerError(
-            f"An upload may hold {MOST_BYTES // 2**30} GB. Import larger ones with the command."
-        )
+    check_bytes(size, MOST_UPLOAD_BYTES, "The upload", "Import it with the command.")

@@ -3,20 +3,22 @@
 import json
 import shutil
 import stat
-import tempfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+import pandas as pd
+
 from explorer.errors import ExplorerError, reading
+from explorer.study import limits
+from explorer.study.limits import check_count
+from explorer.study.pins import MOST_PINS, pins
 from explorer.study.store import Study, check_name, write_cases
 from explorer.study.workspace import Workspace
 
-MOST_MEMBERS = 50_000
-MOST_BYTES = 32 * 2**30  # unpacked
-_MOST_INFLATION = 200  # times, of an archive that unpacks to more than _HARMLESS bytes
-_HARMLESS = 2**28
 _CHOICES = ("decisions.json", "pins.json")
 _STORED = (".toml", ".csv", ".json", ".npz", ".log", ".safetensors")
 
@@ -24,12 +26,12 @@ _STORED = (".toml", ".csv", ".json", ".npz", ".log", ".safetensors")
 def check_unpacked_size(archive: ZipFile) -> int:
     members = archive.infolist()
     size, packed = sum(m.file_size for m in members), sum(m.compress_size for m in members)
-    if len(members) > MOST_MEMBERS:
-        raise ExplorerError(f"it holds more than the limit of {MOST_MEMBERS:,} files.")
-    if size > min(MOST_BYTES, max(_HARMLESS, _MOST_INFLATION * packed)):
+    check_count(len(members), limits.MOST_MEMBERS, "files")
+    limits.check_bytes(size, limits.MOST_UNPACKED_BYTES, "unpacked, it")
+    if size > max(limits.HARMLESS_BYTES, limits.MOST_INFLATION * packed):
         raise ExplorerError(
-            f"it unpacks to {size / 2**30:.1f} GB. The limit is {MOST_BYTES // 2**30} GB, "
-            f"and {_MOST_INFLATION} times its packed size."
+            f"it unpacks to {size / limits.GB:.1f} GB, "
+            f"and the limit is {limits.MOST_INFLATION} times its packed size."
         )
     return size
 
@@ -51,56 +53,91 @@ def unpack(path: Path, folder: Path) -> None:
 
 def _place(member: ZipInfo) -> PurePosixPath:
     name = PureWindowsPath(member.filename)  # takes either slash, and knows drives
-    if name.anchor or ".." in name.parts or stat.S_ISLNK(member.external_attr >> 16):
+    is_anchored = any(PureWindowsPath(part).anchor for part in name.parts)  # as in ./C:file
+    if is_anchored or ".." in name.parts or stat.S_ISLNK(member.external_attr >> 16):
         raise ExplorerError(f"its member {member.filename!r} is a link, or points outside it.")
     return PurePosixPath(*name.parts)
 
 
+@contextmanager
+def scratch(workspace: Workspace) -> Iterator[Path]:
+    folder = workspace.scratch()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def export_study(workspace: Workspace, study: Study, target: IO[bytes]) -> None:
     """Write the study as the user sees it: shipped and own cases, attached sets, and models."""
-    with ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+    with (
+        scratch(workspace) as folder,
+        ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
+    ):
         archive.writestr("archive.json", json.dumps({"name": study.name}))
-        _write(archive, study, "")
+        _write(archive, study, "", folder)
         for name, attached in study.attached.items():
-            _write(archive, attached, f"attached/{name}/")
+            _write(archive, attached, f"attached/{name}/", folder)
         for shelf in workspace.model_shelves(study):
             for card in shelf.glob("*/model.json"):
                 for path in (p for p in card.parent.iterdir() if p.suffix in _STORED):
                     archive.write(path, f"models/{path.relative_to(shelf).as_posix()}")
 
 
-def _write(archive: ZipFile, study: Study, prefix: str) -> None:
+def _write(archive: ZipFile, study: Study, prefix: str, folder: Path) -> None:
     cases = study.stored()
-    with tempfile.TemporaryDirectory() as folder:
-        write_cases(Path(folder), study.description, cases)
-        tables = study.folder / "study.toml", Path(folder) / "cases.csv"
-        for path in (*tables, *(p for name in _CHOICES for p in study.overlay.glob(name))):
-            archive.write(path, prefix + path.name)
+    write_cases(folder, study.description, cases)
+    tables = study.folder / "study.toml", folder / "cases.csv"
+    for path in (*tables, *(p for name in _CHOICES for p in study.overlay.glob(name))):
+        archive.write(path, prefix + path.name)
     for path in (path for case in cases for path in (case.solution_file, case.log_file) if path):
         archive.write(path, f"{prefix}cases/{path.name}")
 
 
 def archived_name(folder: Path) -> str:
     """The name of the study, if `folder` is an unpacked export."""
-    with reading(path := folder / "archive.json", TypeError):
+    path = folder / "archive.json"
+    with reading(Path(path.name), TypeError, RecursionError):
         return str(json.loads(path.read_bytes())["name"]) if path.is_file() else ""
 
 
 def draft_of(folder: Path, draft: Path) -> Study:
-    """Copy an unpacked export, and check all that a page will read of it."""
+    """Copy an unpacked export, and check its cases and pins. Models are checked when loaded."""
     for path in folder.rglob("*"):
         if path.suffix in _STORED and path.name != "archive.json" and path.is_file():
             target = draft / path.relative_to(folder)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)
     study = Study(draft.name, draft, draft)
+    for model in draft.glob("models/*/"):
+        check_name(model.name, "model")
+    check_count(len(pinned := pins(study)), MOST_PINS, "pins")
+    for pin in pinned.values():
+        study.description.design(pin.design)
     for part in (study, *study.attached.values()):
         check_name(part.name, "study")
-        needed = {*part.description.fields, *part.description.profiles}
-        for case in (case for case in part.cases.values() if needed and case.status != "crashed"):
-            with reading(path := part.folder / "cases" / f"{case.name}.npz"), ZipFile(path) as npz:
-                check_unpacked_size(npz)
-            solution = case.solution()
-            if needed - {*solution.fields, *solution.profiles} or not solution.is_consistent:
-                raise ExplorerError(f"The fields of case {case.name} are damaged or incomplete.")
+        if part.description.inputs.keys() != study.description.inputs.keys():
+            raise ExplorerError(f"The attached set {part.name} has other inputs than its study.")
+        _check_cases(part)
     return study
+
+
+def _check_cases(study: Study) -> None:
+    for table in study.folder.glob("cases.csv"):
+        with reading(table):  # counting them is far quicker than checking them
+            check_count(len(pd.read_csv(table, usecols=[0], dtype=str)), limits.MOST_CASES, "cases")
+    needed = {*study.description.fields, *study.description.profiles}
+    for case in study.cases.values():
+        path = study.folder / "cases" / f"{case.name}.npz"
+        if not path.exists() and (case.status == "crashed" or not needed):
+            continue
+        with reading(path), ZipFile(path) as npz:
+            check_unpacked_size(npz)
+        try:
+            solution = case.solution()
+            check_count(len(solution.points), limits.MOST_POINTS, f"points of case {case.name}")
+            is_whole = needed <= {*solution.fields, *solution.profiles} and solution.is_consistent
+        except (TypeError, IndexError, MemoryError):  # arrays of words, or of any stated shape
+            is_whole = False
+        if case.status != "crashed" and not is_whole:
+            raise ExplorerError(f"The fields of case {case.name} are damaged or incomplete.")

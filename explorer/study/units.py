@@ -16,6 +16,10 @@ _CAPITALS = {"k": "K", "w": "W", "pa": "Pa", "PA": "Pa", "S": "s", "Bar": "bar",
 _CAPITALS |= {"M": "m", "MM": "mm", "Mm": "mm", "CM": "cm", "M/S": "m/s"}
 _SPELLINGS = _CAPITALS | {"C": "degC", "F": "degF", "R": "degR"}
 _LONGEST = 40  # characters
+# Words, each with at most one power of one digit. The only number is the 1 of 1/s.
+_FACTOR = r"[A-Za-z_µμ°ÅΩΔ%‰]++(?:\^-?[0-9]|⁻?[¹²³⁴⁵⁶⁷⁸⁹])?|1(?= */)"
+_PRODUCT = re.compile(rf"(?:(?:{_FACTOR})(?![\w^])|\*(?! *\*)|[ /·.()])*")
+_WORDED_POWER = re.compile(r"\b(?:squared?|sq|cubed|cubic)\b")
 
 
 def plain(unit: str) -> str:
@@ -36,9 +40,9 @@ def convert(values: Array, unit: str, wanted: str) -> Array:
 
 
 def _spelt(unit: str) -> str:
-    unit = re.sub(r"(?<=[A-Za-z])\^?(-?\d)(?!\d)", r"^\1", plain(unit))  # m2, s-1
+    unit = re.sub(r"(?<=[A-Za-z])(?:\^|\*\*)?(-?\d)(?!\d)", r"^\1", plain(unit))  # m2, s-1, m**2
     # pint evaluates arithmetic, so that a tower of powers would never return.
-    if len(unit) > _LONGEST or re.search(r"\d\d|\*\*|\^(?!-?\d(?:$|[^^]))|\)\s*\^", unit):
+    if len(unit) > _LONGEST or not _PRODUCT.fullmatch(unit) or _WORDED_POWER.search(unit):
         raise ValueError(unit)
     unit = re.sub(r"(?:deg\.? ?|°)([CF])\b", r"deg\1", unit)
     return re.sub(r"[A-Za-z]+", lambda word: _SPELLINGS.get(word[0], word[0]), unit)

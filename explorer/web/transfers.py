@@ -27,7 +27,8 @@ def transfers(library: Library) -> Blueprint:
     @blueprint.get("/export/study.zip")
     def study() -> Response:
         chosen = View.requested(library).study
-        file = tempfile.TemporaryFile()  # noqa: SIM115 (closed once it has been sent)
+        (folder := library.workspace.root).mkdir(parents=True, exist_ok=True)
+        file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (closed once it has been sent)
         export_study(library.workspace, chosen, file)
         file.seek(0)
         return send_file(file, as_attachment=True, download_name=f"{chosen.name}.zip")

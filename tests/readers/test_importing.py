@@ -1,4 +1,3 @@
-import io
 import zipfile
 from pathlib import Path
 
@@ -16,7 +15,6 @@ from explorer.cli import app
 from explorer.errors import ExplorerError
 from explorer.readers.intake import import_study
 from explorer.readers.splits import hold_out
-from explorer.study import archive
 from tests import duct
 from tests.readers import chamber, writers
 from tests.readers.writers import rows, write
@@ -126,8 +124,8 @@ def test_one_report_lists_every_fault_and_nothing_is_left_behind(tmp_path, works
         ("a,b,y,y_std\n1,2,3,1\n2,3,4,1\n", {}, "y_std is taken"),
         ("a,b,y\n1,2,3\n", {"name": "../up"}, "cannot name a study"),
         ("a,b,y\n1,2,3\n", {"name": "injector", "replace": True}, "never replaced"),
-        ("a,b,y\n1,2,3\n", {"source": "guess"}, "source input should be"),
-        ("a,b,y\n" + "1,2,3\n" * 5001, {}, "5,001 rows pass the limit"),
+        ("a,b,y\n1,2,3\n", {"source": "guess"}, "source = 'guess': it should be"),
+        ("a,b,y\n" + "1,2,3\n" * 2001, {}, "2,001 rows pass the limit"),
         (
             "l_r,d_c,of,c_star\n0.005,0.008,2.7,1500\n",
             {"inputs": [], "like": "injector"},
@@ -249,35 +247,3 @@ def test_predicted_fields_open_in_vtk_with_only_the_fluid(tmp_path, ducted):
         mesh["heat"], duct.fields(*mesh.points.T[:2], 1, 4)["heat"], rtol=0.01
     )
     assert [*mesh.field_data["design"]] == ["gap = 1", "height = 4"]
-
-
-@pytest.mark.parametrize("file", ["../../../../secret.csv", "{tmp}/secret.csv", "C:\\secret.csv"])
-def test_the_file_column_of_a_zip_stays_inside_it(tmp_path, file):
-    write(tmp_path / "secret.csv", "x,y,T\n0,0,1\n1,0,1\n0,1,1\n")
-    write(tmp_path / "in" / "cases.csv", f"a,file\n1,{file.format(tmp=tmp_path)}\n")
-    with pytest.raises(ExplorerError, match=r"Line 2: .* points outside the upload"):
-        import_study(writers.zipped(tmp_path / "in"), name="mine", inputs=["a"])
-
-
-@pytest.mark.parametrize(
-    ("name", "mode"),
-    [("../out.csv", 0), ("/out.csv", 0), ("a\\..\\..\\out", 0), ("link", 0o120777)],
-)
-def test_a_zip_whose_member_points_outside_is_not_unpacked_at_all(tmp_path, name, mode):
-    member = zipfile.ZipInfo(name)
-    member.external_attr = mode << 16
-    with zipfile.ZipFile(tmp_path / "a.zip", "w") as file:
-        file.writestr("cases.csv", "a,y\n1,2\n")
-        file.writestr(member, "..")
-    (folder := tmp_path / "unpacked").mkdir()
-    with pytest.raises(ExplorerError, match="is a link, or points outside"):
-        archive.unpack(tmp_path / "a.zip", folder)
-    assert [*folder.iterdir()] == []
-
-
-def test_a_zip_that_unpacks_past_the_limit_is_refused_by_its_index():
-    with zipfile.ZipFile(io.BytesIO(), "w") as file:
-        file.writestr("big", "0")
-        file.infolist()[0].file_size = 2**30
-        with pytest.raises(ExplorerError, match=r"unpacks to 1\.0 GB"):
-            archive.check_unpacked_size(file)

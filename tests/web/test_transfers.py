@@ -1,6 +1,6 @@
 import pytest
 
-from explorer.readers.uploads import MOST_BYTES, Upload
+from explorer.readers.uploads import Upload
 from explorer.web.app import create_app
 from explorer.web.guard import Guard
 
@@ -33,4 +33,4 @@ def test_an_upload_writes_nowhere_but_in_its_own_folder(client, workspace):
 
 
 def test_an_upload_past_the_limit_is_refused_before_it_is_sent(client):
-    assert "may hold 16 GB" in client.post(f"/upload?size={MOST_BYTES + 1}").text
+    assert "the limit of 16 GB" in client.post(f"/upload?size={16 * 2**30 + 1}").text
