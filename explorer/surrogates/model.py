@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from explorer.study.description import Description
 from explorer.study.files import FORMAT
 from explorer.study.store import Study
 from explorer.surrogates.contract import Curve
+from explorer.surrogates.kinds import kind_named
 from explorer.surrogates.metrics import Scale, Score
 from explorer.surrogates.predictor import Predictor
 from explorer.surrogates.scoring import Scores
@@ -45,6 +46,17 @@ class Card(BaseModel):
     reconstruction: dict[str, float]  # an autoencoder's E_n on its training cases
     curves: dict[str, Curve]  # of each network, in the first fold
     learning_curve: dict[int, dict[str, float | None]]  # each output's error, by number of cases
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        settings = kind_named(self.kind).settings_type.of(self.settings)
+        outputs = {*settings.outputs(self.description)}
+        parts = self.calibration, self.scales, self.cross_validation.outputs
+        if not outputs or any(part.keys() != outputs for part in parts):
+            raise ValueError(f"its scores are not of the outputs that this {self.kind} covers")
+        if any(seen.fold >= self.folds for seen in self.cases.values()):
+            raise ValueError(f"a case lies in none of its {self.folds} folds")
+        return self
 
     @property
     def folds(self) -> int:

@@ -15,10 +15,12 @@ import torch
 from pydantic import Field, model_validator
 from torch import Tensor, nn
 
-from explorer.errors import ExplorerError
+from explorer.study.description import Description
 from explorer.study.geometry import Design
 from explorer.study.layout import Layout
+from explorer.study.limits import MOST_PARAMETERS, check_count
 from explorer.study.sampling import PAPER_SHAPE, filled
+from explorer.surrogates import shapes
 from explorer.surrogates.contract import Estimate, Fitting, prefixed
 from explorer.surrogates.dataset import Dataset
 from explorer.surrogates.descent import Plan, Seeded, compact, descend, ready
@@ -28,7 +30,6 @@ from explorer.surrogates.krg import Krg
 from explorer.surrogates.zscores import ZScores
 
 _STARTS = 3  # of the kriging's search
-_MOST_PARAMETERS = 300_000_000  # about the paper's FC4; training takes 16 bytes for each
 
 
 class AutoencoderSettings(ImageSettings):
@@ -84,6 +85,10 @@ class Network(Seeded):
         super().__init__()
         self.encoder, self.decoder = nn.Sequential(*encoder), nn.Sequential(*decoder)
 
+    @property
+    def size(self) -> int:
+        return sum(values.numel() for values in self.parameters())
+
 
 S = TypeVar("S", bound=AutoencoderSettings)
 
@@ -91,23 +96,31 @@ S = TypeVar("S", bound=AutoencoderSettings)
 class Autoencoder(Painter[S]):
     """Only the decoder is kept: the training cases' latent vectors stand in for the encoder."""
 
+    def __init__(self, description: Description, settings: S, tensors: dict[str, Tensor]) -> None:
+        super().__init__(description, settings, tensors)
+        channels = len(description.fields)
+        wanted = shapes.of_network(self._blueprint(channels, settings).decoder, "decoder.")
+        wanted |= shapes.of_painter(description, settings.shape) | {"reconstruction": (channels,)}
+        wanted |= shapes.of_kriging("latent.", len(description.inputs), settings.latent)
+        shapes.check(tensors, wanted)
+
     @classmethod
     @abstractmethod
     def network(cls, channels: int, settings: S) -> Network: ...
 
     @classmethod
-    def _size(cls, channels: int, settings: S) -> int:
+    def _blueprint(cls, channels: int, settings: S) -> Network:
+        """The network without its memory, unless it would be too large to build."""
         with torch.device("meta"):
-            return sum(values.numel() for values in cls.network(channels, settings).parameters())
+            network = cls.network(channels, settings)
+        advice = "Lower rows or latent, or choose fewer fields."
+        check_count(network.size, MOST_PARAMETERS, "parameters of the network", advice)
+        return network
 
     @classmethod
     def fit(cls, data: Dataset, settings: S, fitting: Fitting) -> Self:
         description = data.description
-        if (size := cls._size(len(description.fields), settings)) > _MOST_PARAMETERS:
-            raise ExplorerError(
-                f"This network would have {size:,} parameters, and the limit is "
-                f"{_MOST_PARAMETERS:,}. Lower rows or latent, or choose fewer fields."
-            )
+        cls._blueprint(len(description.fields), settings)
         tensors = cls._outline(data)
         scales = {name: ZScores.of(data.snapshots[name], (0, 1, 2)) for name in description.fields}
         images, fluid = _channels(data, scales)
@@ -158,7 +171,7 @@ class Autoencoder(Painter[S]):
 
     @property
     def parameters(self) -> int:
-        return self._size(len(self.description.fields), self.settings)
+        return self._blueprint(len(self.description.fields), self.settings).size
 
     @property
     def reconstruction(self) -> dict[str, float]:

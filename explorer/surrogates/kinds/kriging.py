@@ -8,6 +8,8 @@ from pydantic import Field
 from torch import Tensor
 
 from explorer.study.arrays import Array
+from explorer.study.description import Description
+from explorer.surrogates import shapes
 from explorer.surrogates.contract import Estimate, Fitting, Surrogate, prefixed
 from explorer.surrogates.dataset import Dataset
 from explorer.surrogates.krg import Krg
@@ -23,6 +25,13 @@ class Kriging(Surrogate[KrigingSettings]):
     label = "SMT's kriging for the scalars (injector paper)"
     settings_type = KrigingSettings
     spare_designs = 3  # a fold must still hold more designs than the trend has terms
+
+    def __init__(
+        self, description: Description, settings: KrigingSettings, tensors: dict[str, Tensor]
+    ) -> None:
+        super().__init__(description, settings, tensors)
+        for name in description.scalars:
+            shapes.check(tensors, shapes.of_kriging(f"{name}.", len(description.inputs), 1))
 
     @classmethod
     def fit(cls, data: Dataset, settings: KrigingSettings, fitting: Fitting) -> Self:

@@ -14,13 +14,16 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from explorer.errors import ExplorerError
 from explorer.study.arrays import Array
+from explorer.study.description import Description
 from explorer.surrogates.contract import Estimate, Fitting, Surrogate, prefixed
 from explorer.surrogates.dataset import Dataset
 from explorer.surrogates.descent import Plan, Seeded, descend
 from explorer.surrogates.device import device, one_thread
 from explorer.surrogates.folds import assign_folds
 from explorer.surrogates.settings import ScalarSettings, folds_field
+from explorer.surrogates.shapes import check, of_network
 from explorer.surrogates.zscores import ZScores
 
 DEPTH, WIDTH = 3, 8
@@ -70,6 +73,16 @@ class Mlp(Surrogate[MlpSettings]):
     label = "Small ReLU networks for the scalars (injector paper)"
     settings_type = MlpSettings
     is_network = True
+
+    def __init__(
+        self, description: Description, settings: MlpSettings, tensors: dict[str, Tensor]
+    ) -> None:
+        super().__init__(description, settings, tensors)
+        inputs, outputs = len(description.inputs), len(description.scalars)
+        wanted = of_network(Networks(inputs, torch.empty(outputs, 2)), "networks.")
+        check(tensors, wanted | {"inputs": (2, 1, inputs), "outputs": (2, 1, outputs)})
+        if not {*map(tuple, tensors["networks.shapes"].tolist())} <= {*GRID}:
+            raise ExplorerError("it has a network whose depth or width is not among Table 2's.")
 
     @classmethod
     @one_thread()

@@ -15,6 +15,7 @@ from explorer.study.arrays import Array, Mask
 from explorer.study.description import Description
 from explorer.study.geometry import Design
 from explorer.study.layout import Layout
+from explorer.surrogates import shapes
 from explorer.surrogates.contract import Estimate, Fitting
 from explorer.surrogates.dataset import Dataset
 from explorer.surrogates.descent import Plan, Seeded, compact, descend, ready
@@ -133,6 +134,18 @@ def _planes(inputs: ZScores, designs: Array, fluid: Mask) -> Tensor:
 class UNet(Painter[UNetSettings]):
     label = "U-Net for each field (injector paper)"
     settings_type = UNetSettings
+
+    def __init__(
+        self, description: Description, settings: UNetSettings, tensors: dict[str, Tensor]
+    ) -> None:
+        super().__init__(description, settings, tensors)
+        inputs = len(description.inputs)
+        with torch.device("meta"):
+            network = Network(inputs + 1)
+        wanted = shapes.of_painter(description, settings.shape) | {"inputs": (2, 1, inputs)}
+        for name in description.fields:
+            wanted |= shapes.of_network(network, f"network.{name}.")
+        shapes.check(tensors, wanted)
 
     @classmethod
     def networks(cls, description: Description) -> int:
