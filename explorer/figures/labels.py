@@ -14,8 +14,8 @@ from explorer.surrogates.model import Card, Model
 
 @lru_cache(maxsize=4096)
 def literal(text: str) -> str:
-    """Text that Plotly shows as it is, and never reads as markup or as a template."""
-    return html.escape(text, quote=False).replace("%", "&#37;")
+    """Text that Plotly shows as it is, and never reads as markup, a template or TeX."""
+    return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
 def symbol(quantity: Quantity) -> str:
