@@ -160,23 +160,22 @@ def export(
 ) -> None:
     """Write a study as one archive, or the predicted fields of one design for ParaView."""
     from explorer.study.archive import export_study
-    from explorer.study.files import replacing
+    from explorer.study.files import replacing, write_atomically
     from explorer.study.workspace import Workspace
 
     home = Workspace.at(workspace)
     chosen = home.study(study)
-    if out.suffix == ".zip" and not settings and not model:
+    if out.suffix.lower() == ".zip" and not settings and not model:
         with replacing(out) as file:
             export_study(home, chosen, file)
-    elif out.suffix == ".vtu":
+    elif out.suffix.lower() == ".vtu":
         from explorer import api
         from explorer.figures.paraview import predicted_fields
 
         description = chosen.description
         design = parse_design(description, settings) if settings else description.reference
         content = predicted_fields(api.load_model(study, model, workspace=workspace), design)
-        with replacing(out) as file:
-            file.write(content)
+        write_atomically(out, content)
     else:
         raise ExplorerError("--out must end in .vtu, or in .zip without --set and --model.")
     typer.echo(f"Wrote {out}.", err=True)

@@ -32,7 +32,7 @@ _LONGEST_RUN = 10**8  # values that a file may abbreviate as 100*0.0
 
 
 def is_tecplot(head: bytes) -> bool:
-    return bool(re.search(rb"(?im)^(?:\xef\xbb\xbf)?[ \t]*variables\s*=", head))
+    return bool(re.search(rb"(?i)(?:^|[\r\n]|\xef\xbb\xbf)[ \t]*variables\s*=", head))
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,10 @@ class Table:
         """A text file or an Excel workbook, with every cell as text."""
         limits.check_bytes(path.stat().st_size, limits.MOST_TABLE_BYTES)
         if path.suffix.lower() not in WORKBOOKS:
-            return cls.parse(path.read_bytes(), lacks, most_rows=most_rows)
+            try:
+                return cls.parse(path.read_bytes(), lacks, most_rows=most_rows)
+            except UnicodeDecodeError:
+                raise ExplorerError("it is not UTF-8 text. Save it as CSV UTF-8 or xlsx.") from None
         from openpyxl import load_workbook  # slow to import
 
         with ZipFile(path) as packed:
@@ -134,7 +137,7 @@ class Table:
                 h._replace(unit=plain(units.get(n, "")) or h.unit) for n, h in enumerate(headings)
             ]
             cells = cells.iloc[1:]
-        for column, heading in enumerate(headings) if as_text else ():
+        for column, heading in enumerate(headings):
             if (unit := _unit_in(cells[column])) and heading.unit in ("", unit):
                 cells[column] = cells[column].str.strip().str.removesuffix(unit)
                 headings[column] = heading._replace(unit=unit)
@@ -273,7 +276,7 @@ def _unit_row(row: "pd.Series[str]") -> dict[int, str]:
 def _unit_in(column: "pd.Series[str]") -> str:
     """The unit that every cell ends in, as in `7.5 mm`."""
     cells, number = column.dropna(), r"\s*[-+−\d.,eE]+\s*"
-    found = re.fullmatch(number + r"(%|(?<=\s)[^\s.\d]\S{0,7})\s*", next(iter(cells), ""))
+    found = re.fullmatch(number + r"(%|(?<=\s)[^\s.\d]\S{0,7})\s*", str(next(iter(cells), "")))
     is_shared = found and cells.str.fullmatch(rf"{number}{re.escape(found[1])}\s*").all()
     return found[1] if found and is_shared and "." not in found[1] else ""
 

@@ -5,6 +5,7 @@ import pytest
 import pyvista as pv
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial import ConvexHull, KDTree
 
 from explorer.errors import ExplorerError
 from explorer.readers import clouds
@@ -252,3 +253,19 @@ def test_a_clouds_triangles_follow_concave_walls_holes_and_boundary_layers():
     ring = np.c_[(radius * np.cos(angle)).ravel(), (radius * np.sin(angle)).ravel()]
     assert _area(ring) == pytest.approx(24 * np.pi, rel=5e-3)
     assert _area(np.random.default_rng(0).random((2000, 2))) == pytest.approx(1, abs=0.04)
+
+
+@given(st.integers(0, 1000), st.floats(0, 0.6))
+def test_a_grid_with_gaps_gets_delaunays_triangles(seed, missing):
+    random = np.random.default_rng(seed)
+    lines = (random.uniform(0.1, 1, count).cumsum() for count in (12, 9))
+    points = np.column_stack([axis.ravel() for axis in np.meshgrid(*lines)])
+    points = random.permutation(points[random.random(len(points)) >= missing])
+    triangles = clouds.delaunay(points)
+    assert len(np.unique(triangles)) == len(points)
+    assert clouds.area(points, triangles) == pytest.approx(ConvexHull(points).volume)
+    # No point lies inside a triangle's circle.
+    first, sides = points[triangles[:, 0]], points[triangles[:, 1:]] - points[triangles[:, :1]]
+    to_centre = np.linalg.solve(2 * sides, (sides**2).sum(axis=2, keepdims=True))[..., 0]
+    nearest, _ = KDTree(points).query(first + to_centre)
+    np.testing.assert_allclose(nearest, np.hypot(*to_centre.T))

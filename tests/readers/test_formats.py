@@ -209,3 +209,15 @@ def test_the_mixture_fraction_is_told_from_the_third_coordinate(tmp_path, header
     (block,) = results.blocks.values()
     assert [name for name, _ in arrays(block) if name not in results.coordinates] == names
     assert block.bounds == pv.BoundsTuple(0, 1, 0, 1, *((0, 0) if names else (1, 2)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'TITLE = "t"\rVARIABLES = "X" "Y" "T"\rZONE I=3\r0 0 300\r1 0 400\r0 1 500\r',
+        "x,y,T\n0 m,0 m,300 K\n1 m,0 m,400 K\n0 m,1 m,500 K\n",
+    ],
+)
+def test_old_line_ends_and_units_in_cells_give_the_same_field(tmp_path, converted, text):
+    solution, _ = converted(write(tmp_path / "run.txt", text))
+    assert solution.fields["T"].tolist() == [300, 400, 500]

@@ -1,3 +1,6 @@
+import io
+
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -77,7 +80,9 @@ def test_any_numbers_come_back_exactly(tmp_path_factory, rows, marks):
         ('x,y\n"1,234",2\n', "line 2 is '1,234', which is ambiguous"),
         ("x;y\n1.234;2\n1,5;2\n", "line 2 is '1.234', which is ambiguous"),
         ("x;y\n1.234;2,5\n", "line 2 is '1.234', which is ambiguous"),
-        (b"x,y\n\xff\n", "utf-8"),
+        (b"x,y\n\xff\n", "not UTF-8 text. Save it as"),
+        ("x,y\n1,2\n".encode("utf-16"), "not UTF-8 text"),
+        pytest.param("x," + "(" * 10**5 + "\n1,2\n", "no column y", id="brackets"),
     ],
 )
 def test_a_doubtful_table_is_refused_with_the_cause(tmp_path, content, message):
@@ -88,3 +93,12 @@ def test_a_doubtful_table_is_refused_with_the_cause(tmp_path, content, message):
 def test_text_never_becomes_a_formula_and_numbers_stay_numbers():
     table = pd.DataFrame({"=name": ["=1+1", "@sum", "plain"], "value": [-1.5, 2.0, 3.0]})
     assert to_csv(table) == "'=name,value\n'=1+1,-1.5\n'@sum,2.0\nplain,3.0\n"
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_a_long_table_of_numbers_is_written_exactly(kind):
+    values = np.random.default_rng(0).normal(size=(10_003, 3)) * [1e-30, 1, 1e30]
+    values[::7, 1] = np.nan
+    table = pd.DataFrame(values.astype(kind), columns=["a", "b [m, s]", "c"])
+    found = pd.read_csv(io.StringIO(to_csv(table)), dtype=object).astype(float)
+    pd.testing.assert_frame_equal(found.astype(kind), table, check_exact=True)
