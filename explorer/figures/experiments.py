@@ -13,10 +13,15 @@ _LOOKS = {
     "crashed": (style.RED, "x"),
 }
 _BINS = 10
+_MOST_PAIRED = 8  # inputs; the pairs of more are too small to read, and too slow to draw
+_COLUMNS = 4
 
 
 def joint_plots(study: Study) -> Figure:
-    """Each pair of inputs below the diagonal, and each input's histogram on it."""
+    """Each pair of inputs below the diagonal, and each input's histogram on it.
+
+    Of many inputs, the histograms alone.
+    """
     inputs = study.description.inputs
     groups: dict[str, list[Case]] = {name: [] for name in _LOOKS}
     for case in study.cases.values():
@@ -38,24 +43,25 @@ def joint_plots(study: Study) -> Figure:
             "name": name,
             "legendgroup": name,
             "marker": {"color": colour, "opacity": 0.75},
-            "showlegend": len(inputs) == 1,
+            "showlegend": not 1 < len(inputs) <= _MOST_PAIRED,
             "meta": [labels.column(inputs[x]), "runs"],
         }
 
-    panels = Panels(len(inputs), len(inputs), 0.06, 0.04)
+    if is_paired := len(inputs) <= _MOST_PAIRED:
+        panels = Panels(len(inputs), len(inputs), 0.06, 0.04)
+        numbered = [*enumerate(inputs)]
+        shown = {(j, i): (x, y) for j, y in numbered for i, x in numbered[: j + 1]}
+    else:
+        panels = Panels(-(-len(inputs) // _COLUMNS), _COLUMNS, 0.06, 0.06)
+        shown = {divmod(n, _COLUMNS): (x, x) for n, x in enumerate(inputs)}
     data: list[Trace] = []
     axes: dict[str, object] = {}
-    for row, y in enumerate(inputs):
-        for column, x in enumerate([*inputs][: row + 1]):
-            data += panels.place(row, column, [trace(group, x, y) for group in groups])
-            title = labels.full_title(inputs[x]) * (row == len(inputs) - 1)
-            side = labels.axis_title(inputs[y]) * (column == 0)
-            y_axis = (
-                style.axis("runs") if x == y else style.axis(side, style.padded(*inputs[y].range))
-            )
-            axes |= panels.axes(
-                row, column, style.axis(title, style.padded(*inputs[x].range)), y_axis
-            )
+    for (row, column), (x, y) in shown.items():
+        data += panels.place(row, column, [trace(group, x, y) for group in groups])
+        title = labels.full_title(inputs[x]) * (row == panels.rows - 1 or not is_paired)
+        side = labels.axis_title(inputs[y]) * (column == 0)
+        y_axis = style.axis("runs") if x == y else style.axis(side, style.padded(*inputs[y].range))
+        axes |= panels.axes(row, column, style.axis(title, style.padded(*inputs[x].range)), y_axis)
     return style.figure(
         "Design of experiments", style.legend_once(data), barmode="stack", bargap=0.08, **axes
     )

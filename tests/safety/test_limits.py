@@ -13,6 +13,7 @@ import pytest
 from pydantic import ValidationError
 
 from explorer.errors import ExplorerError
+from explorer.figures.experiments import joint_plots
 from explorer.readers import clouds
 from explorer.readers.case_table import column_names
 from explorer.readers.conversion import convert
@@ -35,9 +36,12 @@ def cases(folder, rows=2, inputs=1, scalars=1, first=0, **options):
     return import_study(folder / "cases.csv", name="mine", inputs=names, **options).study
 
 
-def test_a_study_at_the_limits_imports_and_takes_no_more(tmp_path):
+def test_a_study_at_the_limits_imports_is_drawn_and_takes_no_more(tmp_path):
     study = cases(tmp_path, rows=2000, inputs=20)
     assert (len(study.cases), len(study.description.inputs)) == (2000, 20)
+    figure = joint_plots(study)
+    assert [trace["y"].sum() for trace in figure["data"]] == [2000] * 20
+    assert all(0 <= a < b <= 1 for a, b in (figure["layout"][f"{x}axis20"]["domain"] for x in "xy"))
     with pytest.raises(ExplorerError, match="2,001 cases, with the study's own, pass the limit"):
         cases(tmp_path, rows=1, inputs=20, first=2000, append=True)
 
