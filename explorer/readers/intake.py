@@ -103,7 +103,7 @@ def preview(workspace: Workspace, table: Path, options: Options, root: Path | No
 
 def plainly(workspace: Workspace, message: str) -> str:
     """A message about unpacked or uploaded files, without the folders that they were put in."""
-    folder = re.escape(str(workspace.root / "scratch")) + r"[/\\]\w+(?:[/\\]files\b(?![.-]))?"
+    folder = re.escape(str(workspace.root / "scratch")) + r"[/\\][\w-]+(?:[/\\]files\b(?![.-]))?"
     return re.sub(rf"{folder}([/\\])?", lambda found: "" if found[1] else "the upload", message)
 
 
