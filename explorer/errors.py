@@ -1,9 +1,12 @@
 """The one error that users are meant to read."""
 
+import errno
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from zipfile import BadZipFile
+
+DISK_FULL = "the disk is full. Free some space, and try again."
 
 
 class ExplorerError(ValueError):
@@ -24,5 +27,30 @@ def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
     try:
         yield
     except expected + also as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-        raise ExplorerError(f"Cannot read {path}: {' '.join(cause.split())}") from error
+        raise ExplorerError(f"Cannot read {path}: {_cause(error)}") from error
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report a file or folder that cannot be written by its name."""
+    try:
+        yield
+    except OSError as error:
+        raise ExplorerError(f"Cannot write {path}: {_cause(error)}") from error
+
+
+def explained(error: Exception) -> str:
+    """What to tell the user of an error; empty if it is a bug."""
+    if isinstance(error, ExplorerError):
+        return str(error)
+    return f"Nothing more can be stored: {DISK_FULL}" * _is_disk_full(error)
+
+
+def _is_disk_full(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def _cause(error: Exception) -> str:
+    if _is_disk_full(error):
+        return DISK_FULL
+    return f"{error} is missing" if isinstance(error, KeyError) else " ".join(str(error).split())

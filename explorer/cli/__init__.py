@@ -10,7 +10,7 @@ from explorer.cli.serve import serve
 from explorer.cli.simulate import simulate
 from explorer.cli.studies import export, import_cases, inspect
 from explorer.cli.training import evaluate, train, tune
-from explorer.errors import ExplorerError
+from explorer.errors import ExplorerError, explained
 
 app = typer.Typer(
     help="CFD surrogates that answer at once and say how far to trust them.",
@@ -27,4 +27,4 @@ def main() -> None:
     try:
         app(prog_name="injector-explorer")
     except (ExplorerError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {explained(error) or error}")

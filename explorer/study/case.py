@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from explorer.errors import ExplorerError, reading
 from explorer.study.arrays import Array, Indices
@@ -65,7 +66,11 @@ class Solution:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        with reading(path, zlib.error), np.load(path) as stored:
+        with (
+            reading(path, zlib.error, RuntimeError),
+            path.open("rb") as file,
+            NpzFile(file) as stored,
+        ):
 
             def group(prefix: str) -> dict[str, Array]:
                 keys = (key for key in stored if key.startswith(prefix))
@@ -100,7 +105,9 @@ class Case:
 
     def solution(self) -> Solution:
         if self.solution_file is None:
-            raise ExplorerError(f"Case {self.name} has no field file in {self.folder}.")
+            raise ExplorerError(
+                f"Case {self.name} has no field file {self.name}.npz in {self.folder}."
+            )
         return Solution.read(self.solution_file)
 
     @cached_property
@@ -109,6 +116,13 @@ class Case:
         numbers = json.dumps([self.design, self.scalars], sort_keys=True).encode()
         fields = self.solution_file.read_bytes() if self.solution_file else b""
         return hashlib.sha256(numbers + fields).hexdigest()[:16]
+
+    @property
+    def stamp(self) -> list[object]:
+        """Changes whenever the digest may have, and is known without reading the field file."""
+        file = self.solution_file
+        found = file.stat() if file else None
+        return [self.design, self.scalars, str(file), found and (found.st_size, found.st_mtime_ns)]
 
     def _stored(self, suffix: str) -> Path | None:
         path = self.folder and self.folder / f"{self.name}{suffix}"

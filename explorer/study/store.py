@@ -1,11 +1,12 @@
 """A study on disk: `study.toml`, `cases.csv`, and one file of fields a case in `cases/`."""
 
+import io
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import cast, get_args
 
@@ -14,14 +15,16 @@ import pandas as pd
 import tomli_w
 from filelock import FileLock
 
-from explorer.errors import ExplorerError, one_of, reading
+from explorer.errors import ExplorerError, one_of, reading, writing
 from explorer.study.arrays import Array
+from explorer.study.cache import cached
 from explorer.study.case import Case, Solution, Split, Status
 from explorer.study.description import Description
 from explorer.study.files import write_atomically
 from explorer.study.quality import Decision, screen
 
 LABELS = ("case", "split", "status", "reason", "settings")
+_HASHED_TOGETHER = 200  # cases, so that one more does not have them all read again
 
 
 def check_name(name: str, noun: str) -> str:
@@ -62,6 +65,10 @@ def _check(description: Description, case: Case) -> Case:
     return case
 
 
+def _some(names: set[str]) -> str:
+    return min(names) + f" and {len(names) - 1} more" * (len(names) > 1)
+
+
 @dataclass(frozen=True)
 class Study:
     """A study as it was when first read; open it again to see later changes.
@@ -73,6 +80,7 @@ class Study:
     name: str
     folder: Path
     overlay: Path
+    cache: Path | None = None
 
     @cached_property
     def description(self) -> Description:
@@ -103,6 +111,47 @@ class Study:
         """(cases, inputs)"""
         rows = [self.description.row(case.design) for case in cases]
         return np.array(rows).reshape(len(cases), len(self.description.inputs))
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """Of every case. The cache remembers them, as hashing means reading each field file."""
+
+        def hashed(cases: list[Case]) -> bytes:
+            return " ".join(case.digest for case in cases).encode()
+
+        cases, found = [*self.cases.values()], []
+        for start in range(0, len(cases), _HASHED_TOGETHER):
+            batch = cases[start : start + _HASHED_TOGETHER]
+            key, compute = ["digests", *(case.stamp for case in batch)], partial(hashed, batch)
+            found += (
+                (cached(self.cache, key, compute) if self.cache else compute()).decode().split()
+            )
+        return dict(zip(self.cases, found, strict=True))
+
+    def changes(self, seen: Mapping[str, str]) -> str:
+        """How the training cases differ from those with the digests `seen`; empty if they don't."""
+        now = {case.name for case in self.usable("train")}
+        counts = {
+            "added": len(now - seen.keys()),
+            "left out": len(seen.keys() - now),
+            "changed": sum(self.digests[name] != seen[name] for name in now & seen.keys()),
+        }
+        return ", ".join(f"{count} {how}" for how, count in counts.items() if count)
+
+    def faults(self) -> list[str]:
+        """Where the table and the field files disagree. No field file is opened."""
+        folder, found = self.overlay / "cases", []
+        files = {path.name for path in folder.glob("*.npz")}
+        own = {f"{c.name}.npz": c for c in self.cases.values() if c.folder == folder}
+        needed = {name for name, case in own.items() if case.status != "crashed"}
+        if (self.description.fields or self.description.profiles) and (lost := needed - files):
+            found.append(f"{folder} lacks {_some(lost)}.")
+        if unlisted := files - own.keys():
+            found.append(
+                f"{self.overlay / 'cases.csv'} has no row for {_some(unlisted)}. "
+                "Storing was interrupted, or the table is damaged."
+            )
+        return found
 
     @property
     def revision(self) -> tuple[int, ...]:
@@ -142,28 +191,43 @@ class Study:
                 _check(description or self.description, case)
                 if case.name in stored and stored[case.name].status != "crashed":
                     raise ExplorerError(f"The study {self.name} already has a case {case.name}.")
-            for name, content in files:
-                write_atomically(self.overlay / "cases" / name, content)
-            if description:
-                write_description(self.overlay, description)
-            # The table is written last: a case exists only once its row does.
-            write_cases(self.overlay, self.description, (own | {c.name: c for c in cases}).values())
+            written = []
+            try:
+                for name, content in files:
+                    write_atomically(path := self.overlay / "cases" / name, content)
+                    written.append(path)
+                if description:
+                    write_description(self.overlay, description)
+                # The table is written last: a case exists only once its row does.
+                rows = own | {case.name: case for case in cases}
+                write_cases(self.overlay, self.description, rows.values())
+            except ExplorerError:  # give a full disk its room back
+                for path in written:
+                    path.unlink()
+                raise
 
     def decide(self, name: str, decision: Decision | None) -> None:
         """Overrule the quality filters for one case; None hands it back to them."""
-        if self.case(name).status == "crashed":
-            raise ExplorerError(f"Case {name} crashed, so it has no results to keep or exclude.")
+        self.decide_all({name: decision})
+
+    def decide_all(self, decisions: Mapping[str, Decision | None]) -> None:
+        for name in decisions:
+            if self.case(name).status == "crashed":
+                raise ExplorerError(
+                    f"Case {name} crashed, so it has no results to keep or exclude."
+                )
         with self.lock():
-            decisions = {k: v for k, v in (self._decisions() | {name: decision}).items() if v}
-            write_atomically(self.overlay / "decisions.json", json.dumps(decisions).encode())
+            kept = {k: v for k, v in {**self._decisions(), **decisions}.items() if v}
+            write_atomically(self.overlay / "decisions.json", json.dumps(kept).encode())
 
     def lock(self) -> FileLock:
-        self.overlay.mkdir(parents=True, exist_ok=True)
+        with writing(self.overlay):
+            self.overlay.mkdir(parents=True, exist_ok=True)
         return FileLock(self.overlay / ".lock")
 
     def _decisions(self) -> dict[str, Decision]:
         path = self.overlay / "decisions.json"
-        with reading(path):
+        with reading(path, TypeError):
             return dict(json.loads(path.read_bytes())) if path.exists() else {}
 
     def _read(self, folder: Path) -> dict[str, Case]:
@@ -171,7 +235,10 @@ class Study:
         if not path.exists():
             return {}
         inputs, scalars = self.description.inputs, self.description.scalars
-        with reading(path):
+        with reading(path, TypeError):
+            if not (content := path.read_bytes()).endswith(b"\n"):
+                raise ExplorerError("its last line has no end, so it may have been cut short.")
+            table = pd.read_csv(io.BytesIO(content), dtype=str, keep_default_na=False)
             cases = [
                 Case(
                     name=row["case"],
@@ -183,6 +250,6 @@ class Study:
                     settings=row["settings"],
                     folder=folder / "cases",
                 )
-                for row in pd.read_csv(path, dtype=str, keep_default_na=False).to_dict("records")
+                for row in table.to_dict("records")
             ]
             return {case.name: _check(self.description, case) for case in cases}

@@ -4,17 +4,19 @@ import os
 import shutil
 import time
 import uuid
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
+from urllib.parse import quote, unquote
 
 import platformdirs
 from filelock import FileLock
 
-from explorer.errors import ExplorerError, one_of
+from explorer.errors import ExplorerError, one_of, writing
 from explorer.study.description import Description
+from explorer.study.files import drafting
 from explorer.study.store import Study, check_name, write_description
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -38,6 +40,9 @@ class Workspace:
 
     def studies(self) -> dict[str, Path]:
         """Each study's folder by name. A user's own study hides a shipped one of that name."""
+        if any(self.root.glob("incoming/*")):
+            with self.lock():
+                self._move_in()
         return {
             path.parent.name: path.parent
             for parent in (SHIPPED / "data", self.root / "studies")
@@ -46,7 +51,8 @@ class Workspace:
 
     def study(self, name: str) -> Study:
         folders = self.studies()
-        return Study(name, folders[one_of(name, folders, "study")], self.root / "studies" / name)
+        folder = folders[one_of(name, folders, "study")]
+        return Study(name, folder, self.root / "studies" / name, self.root / "cache")
 
     def create_study(self, name: str, description: Description) -> Study:
         """Start a study with no cases."""
@@ -59,14 +65,23 @@ class Workspace:
         is_shipped = study.folder != study.overlay
         return [SHIPPED / "models" / study.name] * is_shipped + [self.root / "models" / study.name]
 
+    def lock(self) -> FileLock:
+        """Held while a study or a model takes its name."""
+        return FileLock(self.root / ".lock")
+
+    def draft(self) -> AbstractContextManager[Path]:
+        """A folder for this process's work in progress."""
+        return drafting(self.root / "scratch")
+
     def scratch(self) -> Path:
-        """A new folder for work in progress. Those abandoned for a day are cleared away."""
+        """A new folder that outlives this process. Those abandoned for a day are cleared away."""
         parent = self.root / "scratch"
         for folder in parent.glob("*"):
             with suppress(FileNotFoundError):
                 if time.time() - folder.stat().st_mtime > _SCRATCH_LIFE:
                     shutil.rmtree(folder, ignore_errors=True)
-        (folder := parent / uuid.uuid4().hex).mkdir(parents=True)
+        with writing(parent):
+            (folder := parent / uuid.uuid4().hex).mkdir(parents=True)
         return folder
 
     def check_free(self, name: str, replace: bool = False, parent: Study | None = None) -> None:
@@ -87,22 +102,32 @@ class Workspace:
         self, draft: Path, name: str, replace: bool = False, parent: Study | None = None
     ) -> None:
         """Move a finished study's folder into place. What it replaces goes to `replaced/`."""
-        place, models = self._place(name, parent), self.root / "models" / name
-        with FileLock(self.root / ".lock"):
+        place = self._place(name, parent)
+        with writing(place), self.lock():
+            self._move_in()
             self.check_free(name, replace, parent)
-            attic = self.root / "replaced" / f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+            # All that needs room on the disk comes first.
+            folders = [place.parent, self.root / "incoming", self.root / "replaced"]
+            for folder in folders if parent else (*folders, draft / "models", self.root / "models"):
+                folder.mkdir(parents=True, exist_ok=True)
+            destination = place.relative_to(self.root / "studies").as_posix()
+            draft.rename(self.root / "incoming" / quote(destination, safe=""))
+            self._move_in()
+
+    def _move_in(self) -> None:
+        """Finish `publish`. Wherever a kill has stopped this, the next call goes on from there."""
+        for draft in [*self.root.glob("incoming/*")]:
+            place = self.root / "studies" / unquote(draft.name)
+            models = self.root / "models" / place.name
+            attic = self.root / "replaced" / f"{place.name}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
             if place.exists():
-                _move(place, attic)
-            if not parent and models.exists():
-                _move(models, attic / "models")
+                place.rename(attic)
             if (draft / "models").exists():
-                _move(draft / "models", models)
-            _move(draft, place)
+                if models.exists():
+                    attic.mkdir(exist_ok=True)
+                    models.rename(attic / "models")
+                (draft / "models").rename(models)
+            draft.rename(place)
 
     def _place(self, name: str, parent: Study | None) -> Path:
         return (parent.overlay / "attached" if parent else self.root / "studies") / name
-
-
-def _move(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    source.rename(target)
