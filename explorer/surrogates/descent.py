@@ -3,6 +3,7 @@
 import hashlib
 import math
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,10 +77,15 @@ def descend(
     network.to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
     adam = torch.optim.Adam(network.parameters(), weight_decay=plan.weight_decay, fused=True)
     curve = Curve(planned=len(plan.rates))
-    path = fitting.checkpoints and fitting.checkpoints / _digest(plan, fitting.seed, *content)
+    file_name = f"{_digest(plan, fitting.seed, *content)}.safetensors"
+    path = fitting.checkpoints and fitting.checkpoints / file_name
     if path and path.exists():
-        curve = _restore(path, network, adam)
-        fitting.watch(name, curve)
+        try:
+            curve = _restore(path, network, adam)
+        except ExplorerError as damage:
+            warnings.warn(f"Training of {name} starts afresh. {damage}", stacklevel=1)
+        else:
+            fitting.watch(name, curve)
     watch, saved, earlier = Stopwatch(), time.monotonic(), curve.seconds
     marks = {math.ceil(curve.planned * (i + 1) / CURVE_POINTS) for i in range(CURVE_POINTS)}
     for epoch in range(curve.epochs[-1] if curve.epochs else 0, curve.planned):
@@ -116,7 +122,12 @@ def _digest(*parts: object) -> str:
     for part in parts:
         is_array = isinstance(part, np.ndarray)
         found.update(np.ascontiguousarray(part).data if is_array else repr(part).encode())
-    return f"{found.hexdigest()[:32]}.safetensors"
+    return found.hexdigest()[:32]
+
+
+def _checksum(state: dict[str, Tensor], curve: str) -> str:
+    names = sorted(state)
+    return _digest(curve, names, *(state[name].numpy() for name in names))
 
 
 def _save(path: Path, network: Seeded, adam: torch.optim.Adam, curve: Curve) -> None:
@@ -125,12 +136,16 @@ def _save(path: Path, network: Seeded, adam: torch.optim.Adam, curve: Curve) -> 
         state |= {f"adam.{index}.{name}": values for name, values in moments.items()}
     state["generator"] = network.generator.get_state()
     tensors = {name: values.cpu().contiguous() for name, values in state.items()}
-    write_atomically(path, safetensors.torch.save(tensors, {"curve": curve.model_dump_json()}))
+    text = curve.model_dump_json()
+    notes = {"curve": text, "checksum": _checksum(tensors, text)}
+    write_atomically(path, safetensors.torch.save(tensors, notes))
 
 
 def _restore(path: Path, network: Seeded, adam: torch.optim.Adam) -> Curve:
     with reading(path, safetensors.SafetensorError), safetensors.safe_open(path, "pt") as file:
-        state, curve = {name: file.get_tensor(name) for name in file.keys()}, file.metadata()  # noqa: SIM118
+        state, notes = {name: file.get_tensor(name) for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
+        if _checksum(state, notes["curve"]) != notes["checksum"]:
+            raise ExplorerError("it is damaged: its checksum is wrong.")
     network.load_state_dict(prefixed(state, "network."))
     network.generator.set_state(state["generator"])
     for index, values in enumerate(network.parameters()):
@@ -139,7 +154,7 @@ def _restore(path: Path, network: Seeded, adam: torch.optim.Adam) -> Curve:
             name: torch.empty_like(values).copy_(found) if found.ndim else found.to(values.device)
             for name, found in prefixed(state, f"adam.{index}.").items()
         }
-    return Curve.model_validate_json(curve["curve"])
+    return Curve.model_validate_json(notes["curve"])
 
 
 def compact(network: nn.Module, prefix: str) -> dict[str, Tensor]:

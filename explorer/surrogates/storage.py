@@ -7,10 +7,10 @@ import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
-from explorer.errors import ExplorerError, one_of, reading
+from explorer.errors import ExplorerError, one_of, reading, writing
 from explorer.study.files import check_format, write_atomically
 from explorer.study.store import Study
 from explorer.study.workspace import Workspace
@@ -18,7 +18,7 @@ from explorer.surrogates.kinds import DEFAULT_KIND, KINDS
 from explorer.surrogates.model import Card, Model
 from explorer.surrogates.weights import from_bytes, to_bytes
 
-Stamped = tuple[str, int]  # a model's folder, and when its card was written
+Stamped = tuple[str, int]  # a model's folder, and when its card was written: 0 if it has none
 
 
 @dataclass(frozen=True)
@@ -34,30 +34,53 @@ class Shelf:
         found = {}
         for parent in self.workspace.model_shelves(self.study):
             for entry in os.scandir(parent) if parent.is_dir() else ():
-                with suppress(FileNotFoundError, NotADirectoryError):
-                    stamp = os.stat(f"{entry.path}/model.json").st_mtime_ns  # noqa: PTH116
-                    found[entry.name] = entry.path, stamp
+                if entry.is_dir():
+                    found[entry.name] = entry.path, _stamp(f"{entry.path}/model.json")
         return found
 
+    @cached_property
+    def _cards(self) -> dict[str, Card]:
+        found = {name: _read_card(*folder) for name, folder in self._folders.items()}
+        cards = ((name, card) for name, card in found.items() if isinstance(card, Card))
+        return dict(sorted(cards, key=lambda item: item[1].created, reverse=True))
+
     def cards(self) -> dict[str, Card]:
-        """Each model's record by name, newest first. One that cannot be read is reported."""
-        found = {}
-        for name, folder in self._folders.items():
-            try:
-                found[name] = _read_card(*folder)
-            except ExplorerError as error:
-                warnings.warn(str(error), stacklevel=1)
-        return dict(sorted(found.items(), key=lambda item: item[1].created, reverse=True))
+        """Each sound model's record by name, newest first. Any other is warned of."""
+        faults = self.faults()
+        for fault in faults.values():
+            warnings.warn(fault, stacklevel=1)
+        return {name: card for name, card in self._cards.items() if name not in faults}
+
+    def faults(self) -> dict[str, str]:
+        """Why each model that cannot be loaded cannot, by name."""
+        found = {
+            name: _fault(folder, stamp, _stamp(f"{folder}/weights.safetensors"))
+            for name, (folder, stamp) in self._folders.items()
+        }
+        return {name: fault for name, fault in found.items() if fault}
+
+    def changes(self, card: Card) -> str:
+        """How the training cases have changed since a model saw them; empty if they have not."""
+        return self.study.changes({name: seen.digest for name, seen in card.cases.items()})
+
+    def up_to_date(self) -> Model | None:
+        """The default model, if it is sound and has learnt the study as it is now."""
+        with suppress(ExplorerError):
+            model = self.own()
+            same = model.description.essentials == self.study.description.essentials
+            if same and not self.changes(model.card):
+                return model
+        return None
 
     def load(self, name: str | None = None) -> Model:
         """A model by name. A kind means its newest model; None, the default kind's.
 
-        The newest model of the default kind gives whatever it does not cover.
+        The newest sound model of the default kind gives whatever it does not cover.
         """
         model = self.own(name)
         if len(model.outputs) == len(model.description.outputs):
             return model
-        rest = self.own()
+        rest = self._completion
         if rest.description.essentials != model.description.essentials:
             raise ExplorerError(
                 f"{model.name} needs {rest.name} for its other outputs, but the study's "
@@ -65,55 +88,98 @@ class Shelf:
             )
         return replace(model, rest=rest)
 
+    @property
+    def _completion(self) -> Model:
+        try:
+            return self.own()
+        except ExplorerError:
+            return self.own(
+                next((n for n, c in self.cards().items() if c.kind == DEFAULT_KIND), "")
+            )
+
     def own(self, name: str | None = None) -> Model:
         """The same with nothing to complete it."""
-        folders, name = self._folders, name or DEFAULT_KIND
-        if name not in folders:
-            newest = {card.kind: model for model, card in reversed(self.cards().items())}
-            if name in KINDS and name not in newest:
-                raise ExplorerError(
-                    f"The study {self.study.name} has no {name} model yet. Train one on the Train "
-                    f"page, or with `injector-explorer train {self.study.name} --model {name}`."
-                )
-            name = newest[one_of(name, [*newest, *folders], "model")]
-        model = _read_model(*folders[name])
+        name = name or DEFAULT_KIND
+        model = _read_model(*self._folders[name if name in self._folders else self._newest(name)])
         # Labels and notes follow the study, as long as it still means what the model learnt.
         current = self.study.description
         same = current.essentials == model.description.essentials
         return replace(model, description=current) if same else model
 
+    def _newest(self, kind: str) -> str:
+        """An older model never answers in the place of one that cannot be read."""
+        cards = self._cards
+        newest = {card.kind: name for name, card in reversed(cards.items())}
+        trained = cards[newest[kind]].created.timestamp() if kind in newest else 0
+        for name in self._folders.keys() - cards.keys():
+            folder, stamp = self._folders[name]
+            if name.startswith(f"{kind}-") and _stamp(folder) / 1e9 > trained:
+                raise ExplorerError(
+                    f"The model {name} may be the newest {kind}. Choose another model, train a "
+                    f"new one, or delete its folder. {_read_card(folder, stamp)}"
+                )
+        if kind in KINDS and kind not in newest:
+            raise ExplorerError(
+                f"The study {self.study.name} has no {kind} model yet. Train one on the Train "
+                f"page, or with `injector-explorer train {self.study.name} --model {kind}`."
+            )
+        return newest[one_of(kind, [*newest, *cards], "model")]
+
     def publish(self, model: Model) -> Model:
         """Store a model under a name that is free. It appears whole, or not at all."""
         own = self.workspace.model_shelves(self.study)[-1]
-        for attempt in count(1):
-            folder = own / (model.name if attempt == 1 else f"{model.name}-{attempt}")
-            try:
-                folder.mkdir(parents=True)
-                break
-            except FileExistsError:
-                continue
-        write_atomically(folder / "weights.safetensors", to_bytes(model.surrogate))
-        # The card is written last: a folder without one is not a model.
-        card = model.card.model_dump_json(indent=1)
-        write_atomically(folder / "model.json", card.encode())
-        return replace(model, name=folder.name)
+        names = chain([model.name], (f"{model.name}-{n}" for n in count(2)))
+        with self.workspace.draft() as draft:
+            write_atomically(draft / "weights.safetensors", to_bytes(model.surrogate))
+            write_atomically(draft / "model.json", model.card.model_dump_json(indent=1).encode())
+            with writing(own), self.workspace.lock():
+                own.mkdir(parents=True, exist_ok=True)
+                name = next(name for name in names if not (own / name).exists())
+                draft.rename(own / name)
+        return replace(model, name=name)
+
+
+def _stamp(path: str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns  # noqa: PTH116
+    except FileNotFoundError:
+        return 0
 
 
 @lru_cache(maxsize=256)
-def _read_card(folder: str, stamp: int) -> Card:
-    path = Path(folder, "model.json")
-    with reading(path):
-        content = json.loads(path.read_bytes())
-        check_format(content["format"])
-        return Card.model_validate(content)
+def _read_card(folder: str, stamp: int) -> Card | str:
+    """Or why it cannot be read, so that a damaged one is not parsed again for every frame."""
+    try:
+        with reading(path := Path(folder, "model.json"), TypeError):
+            content = json.loads(path.read_bytes())
+            check_format(content["format"])
+            return Card.model_validate(content)
+    except ExplorerError as error:
+        return str(error)
+
+
+def _read_files(folder: str, stamp: int) -> tuple[Card, bytes]:
+    if isinstance(card := _read_card(folder, stamp), str):
+        raise ExplorerError(card)
+    with reading(path := Path(folder, "weights.safetensors")):
+        content = path.read_bytes()
+        if hashlib.sha256(content).hexdigest() != card.weights_sha256:
+            raise ExplorerError("it is damaged: its checksum is not the one in model.json.")
+    return card, content
+
+
+@lru_cache(maxsize=256)
+def _fault(folder: str, stamp: int, weights_stamp: int) -> str:
+    try:
+        _read_files(folder, stamp)
+    except ExplorerError as error:
+        return f"The model {Path(folder).name} cannot be used. {error}"
+    return ""
 
 
 @lru_cache(maxsize=12)
 def _read_model(folder: str, stamp: int) -> Model:
-    card, path = _read_card(folder, stamp), Path(folder, "weights.safetensors")
-    with reading(path):
-        content = path.read_bytes()
-        if hashlib.sha256(content).hexdigest() != card.weights_sha256:
-            raise ExplorerError("it is damaged: its checksum is not the one in model.json.")
+    card, content = _read_files(folder, stamp)
+    with reading(Path(folder, "weights.safetensors")):
         surrogate = from_bytes(card, content)
-    return Model(card.description, surrogate, card.calibration, name=path.parent.name, card=card)
+    return Model(card.description, surrogate, card.calibration, name=Path(folder).name, card=card)

@@ -26,17 +26,15 @@ def prepare(
     to date. Checkpoints stay until the model is stored, so the same request resumes from them.
     """
     study, models = recipe.study, []
-    if len(recipe.description.outputs) < len(study.description.outputs):
-        newest = next((c for c in shelf.cards().values() if c.kind == DEFAULT_KIND), None)
-        same = newest and newest.description.essentials == study.description.essentials
-        if not (newest and same and newest.is_current(study)):
-            progress(0.0, f"Training {DEFAULT_KIND} first, for the other outputs")
-            models.append(train(Recipe.of(study, DEFAULT_KIND)))
+    if len(recipe.description.outputs) < len(study.description.outputs) and not shelf.up_to_date():
+        progress(0.0, f"Training {DEFAULT_KIND} first, for the other outputs")
+        models.append(train(Recipe.of(study, DEFAULT_KIND)))
     request = f"{study.name} {recipe.kind_name} {recipe.seed} {recipe.settings.model_dump_json()}"
     folder = (
         shelf.workspace.root / "checkpoints" / hashlib.sha256(request.encode()).hexdigest()[:16]
     )
     models.append(train(recipe, progress, show, folder))
+    _ = study.digests  # into the cache, so that no page has to read the field files for them
 
     def publish() -> Model:
         names = [shelf.publish(model).name for model in models]
