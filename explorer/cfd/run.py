@@ -8,8 +8,8 @@ import subprocess
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -18,8 +18,9 @@ from explorer.cfd import hydrogen, injector, openfoam
 from explorer.cfd.burner import Burner
 from explorer.cfd.case_files import SNAPSHOT, SOLVER, write_case
 from explorer.cfd.flow import Flow
-from explorer.errors import ExplorerError, one_of
+from explorer.errors import DISK_FULL, ExplorerError, one_of
 from explorer.study.case import Solution
+from explorer.study.files import drafting
 from explorer.study.geometry import Design
 
 START = (
@@ -30,6 +31,7 @@ DRIFT = 2e-4  # converged: no scalar has moved by more than this share in the la
 IMBALANCE = 5e-3  # and mass, fuel and energy are conserved to this share of their inflow
 LEVELS = 0.4, 4.0
 LOG_LINES = 400
+_FULL = 2**20  # bytes left on a disk that a failure is then blamed on
 
 
 class Setup(Protocol):
@@ -98,8 +100,7 @@ def solve(
 
     def iterate(level: float, iterations: int, start: Flow | None) -> Generator[Flow, None, None]:
         burner = setup.burner(design, level)
-        with tempfile.TemporaryDirectory(prefix="injector-explorer-") as name:
-            folder = Path(name)
+        with _case_folder() as folder:
             write_case(burner, folder, iterations, start)
             with openfoam.running("blockMesh", folder, deadline - time.monotonic()) as lines:
                 log.extend(lines)
@@ -144,6 +145,18 @@ def solve(
     return outcome, None
 
 
+@contextmanager
+def _case_folder() -> Iterator[Path]:
+    """OpenFOAM fails on a full disk without saying why, and the design is not to blame."""
+    with drafting(parent := Path(tempfile.gettempdir()), mode=0o700) as folder:
+        try:
+            yield folder
+        except Exception as error:
+            if shutil.disk_usage(folder).free < _FULL:
+                raise ExplorerError(f"OpenFOAM cannot write in {parent}: {DISK_FULL}") from error
+            raise
+
+
 def unsettled(history: list[dict[str, float]], imbalances: dict[str, float]) -> str:
     """Why the last three snapshots' scalars do not show convergence; empty if they do."""
     if len(history) < 3:
@@ -168,6 +181,8 @@ def _share(iterations: int) -> float:
 def _failure(error: subprocess.CalledProcessError, iteration: int) -> str:
     if error.returncode == -signal.SIGFPE:
         return f"diverged at iteration {iteration + 1}"
+    if error.returncode == -signal.SIGKILL:
+        return f"{error.cmd} was killed after {iteration} iterations, perhaps for lack of memory"
     return f"{error.cmd} failed with status {error.returncode} after {iteration} iterations"
 
 

@@ -73,6 +73,15 @@ def simulate(
     return [cases[_key(request.design)] for request in requests]
 
 
+def check_none_crashed(cases: Sequence[Case], advice: str) -> None:
+    if crashed := [case for case in cases if case.status == "crashed"]:
+        first = crashed[0]
+        raise ExplorerError(
+            f"{len(crashed)} of {len(cases)} runs crashed, the first being {first.name} "
+            f"({first.reason}); its log is {first.log_file}. {advice}"
+        )
+
+
 def check_installed() -> None:
     """Refuse, with the remedy, if this machine cannot run a case."""
     openfoam.environment()

@@ -98,8 +98,4 @@ def simulate(
     for case in cases:
         values = " ".join(f"{n}={v:.6g}" for n, v in (case.design | case.scalars).items())
         typer.echo(f"{case.name} {case.split} {case.status} {values} {case.reason}".rstrip())
-    if crashed := [case for case in cases if case.status == "crashed"]:
-        raise ExplorerError(
-            f"{len(crashed)} of {len(cases)} runs crashed, the first being {crashed[0].name} "
-            f"({crashed[0].reason}); its log is {crashed[0].log_file}. --retry runs them again."
-        )
+    cfd.check_none_crashed(cases, "--retry runs them again.")

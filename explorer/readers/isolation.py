@@ -2,13 +2,18 @@
 
 import atexit
 import os
+import threading
+import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
+
+import psutil
 
 from explorer.errors import ExplorerError
 from explorer.readers.options import Options
@@ -17,6 +22,7 @@ from explorer.study.description import Description
 
 TIME_LIMIT = 1200  # seconds for one file
 _IDLE = 60  # seconds after which a reader's process ends
+_WATCH = 0.2  # seconds between looks at the parent
 _idle: SimpleQueue[Any] = SimpleQueue()
 Result = TypeVar("Result")
 
@@ -66,8 +72,22 @@ def _inspect(path: Path, coordinates: tuple[str, ...], mesh: Path | None) -> dic
     return read_results(path, coordinates, mesh).summary()
 
 
-def _silence() -> None:
-    """The C libraries write to the terminal, where they would break into JSON."""
+def end_with(parent: int) -> None:
+    """End this process once the one that started it has gone, even if that was killed."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(_WATCH)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _begin(parent: int) -> None:
+    end_with(parent)
+    # The C libraries write to the terminal, where they would break into JSON.
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
 
@@ -88,7 +108,7 @@ def _isolated(work: Callable[..., Result], path: Path, *arguments: Any) -> Resul
     try:
         process = _idle.get_nowait()
     except Empty:
-        process = ProcessPoolExecutor(1, timeout=_IDLE, initializer=_silence)
+        process = ProcessPoolExecutor(1, timeout=_IDLE, initializer=_begin, initargs=(os.getpid(),))
     is_sound = False
     try:
         future = process.submit(work, *arguments)
