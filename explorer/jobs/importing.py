@@ -15,7 +15,7 @@ from explorer.study.progress import Progress
 from explorer.study.store import Study
 from explorer.study.workspace import Workspace
 
-_READING = 0.6  # share of the progress bar; training takes the rest
+READING = 0.6  # share of the progress bar; training takes the rest
 
 
 def import_and_train(
@@ -29,13 +29,12 @@ def import_and_train(
     def part(start: float, end: float) -> Progress:
         return lambda done, message: progress(start + (end - start) * done, message)
 
-    study = _take_in(root, part(0, _READING), **request)
+    study = _take_in(root, part(0, READING), **request)
     shelf = Shelf(Workspace(root), study)
-    cards = shelf.cards().items()
-    if current := [n for n, card in cards if card.kind == DEFAULT_KIND and card.is_current(study)]:
-        return lambda: current[0]  # an exported study brings its own
+    if current := shelf.up_to_date():
+        return lambda: current.name  # an exported study brings its own
     try:
-        publish = prepare(shelf, Recipe.of(study, DEFAULT_KIND), part(_READING, 1))
+        publish = prepare(shelf, Recipe.of(study, DEFAULT_KIND), part(READING, 1))
     except ExplorerError as error:
         raise ExplorerError(f"The cases were imported, but training failed. {error}") from None
     return lambda: publish().name

@@ -5,6 +5,9 @@ outlives pages and servers. It is a fresh interpreter: a fork of a process that 
 can hang for ever.
 """
 
+import os
+import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -19,14 +22,18 @@ from typing import Any, Literal
 import psutil
 from filelock import FileLock
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
-from explorer.errors import ExplorerError, one_of
+from explorer.errors import ExplorerError, one_of, reading, writing
 from explorer.study.files import write_atomically
 
 State = Literal["queued", "running", "done", "failed", "cancelled", "killed"]
 ROOT = Path(__file__).resolve().parents[2]  # from which `python -m explorer` works
 MOST_WAITING = 10
-LISTED = 30
+KEPT = 30  # finished jobs
+_NAME = re.compile(r"\d{8}-\d{6}-\d{6}-[0-9a-f]{4}")
+_ADD_TRAINING_CASES = ("extend", "import")
+_RESERVE = 2**16  # bytes
 _LOG_TAIL = 8000  # bytes
 
 
@@ -59,6 +66,12 @@ def _birth(process: psutil.Process) -> float:
     return float(process.create_time() - psutil.boot_time())
 
 
+def _unreadable(name: str, error: ExplorerError) -> Job:
+    created = datetime.strptime(name[:-5], "%Y%m%d-%H%M%S-%f").replace(tzinfo=UTC)
+    job = Job(id=name, task="job", study=name, arguments={}, created=created, pid=0, born=0)
+    return job.model_copy(update={"state": "failed", "message": str(error)})
+
+
 @dataclass(frozen=True)
 class Queue:
     workspace: Path
@@ -74,65 +87,98 @@ class Queue:
         return FileLock(self.folder / ".lock")
 
     def submit(self, task: str, study: str, **arguments: Any) -> Job:
-        with self.lock:
-            if sum(job.active for job in self.jobs()) >= MOST_WAITING:
+        """Start a job, or give the unfinished one that does the same."""
+        arguments = to_jsonable_python(arguments)
+        with writing(self.folder), self.lock:
+            jobs = self.jobs()
+            for job in (job for job in jobs if job.active and job.study == study):
+                if (job.task, job.arguments) == (task, arguments):
+                    return job
+                if job.task != task and job.task in _ADD_TRAINING_CASES:
+                    break  # any earlier job will not have seen its cases
+            if sum(job.active for job in jobs) >= MOST_WAITING:
                 raise ExplorerError(
                     f"The queue is full: {MOST_WAITING} jobs are unfinished. Wait, or cancel one."
                 )
+            forgotten = [job.id for job in jobs if not job.active][KEPT:]
+            for name in (*forgotten, *self._names()[len(jobs) :]):
+                shutil.rmtree(self.folder / name, ignore_errors=True)
             created = datetime.now(UTC)
             name = f"{created:%Y%m%d-%H%M%S-%f}-{uuid.uuid4().hex[:4]}"
-            (self.folder / name).mkdir()
-            with (self.folder / name / "log.txt").open("wb") as log:
-                process = subprocess.Popen(
-                    [sys.executable, "-u", "-m", "explorer.jobs.worker", str(self.workspace), name],
-                    cwd=ROOT,
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    process_group=0,  # Ctrl-C stops the server, and not its jobs
+            try:
+                pid, born = self._start(name)
+                job = Job(
+                    id=name,
+                    task=task,
+                    study=study,
+                    arguments=arguments,
+                    created=created,
+                    pid=pid,
+                    born=born,
                 )
-            born = _birth(psutil.Process(process.pid))
-            threading.Thread(target=process.wait, daemon=True).start()
-            job = Job(
-                id=name,
-                task=task,
-                study=study,
-                arguments=arguments,
-                created=created,
-                pid=process.pid,
-                born=born,
+                return self.update(job)
+            except Exception:
+                shutil.rmtree(self.folder / name, ignore_errors=True)  # which ends its process
+                raise
+
+    def _start(self, name: str) -> tuple[int, float]:
+        (folder := self.folder / name).mkdir()
+        # Room to say how the job has ended, should the disk be full by then.
+        (folder / "reserve").write_bytes(os.urandom(_RESERVE))
+        with (folder / "log.txt").open("wb") as log:
+            process = subprocess.Popen(
+                [sys.executable, "-u", "-m", "explorer.jobs.worker", str(self.workspace), name],
+                cwd=ROOT,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                process_group=0,  # Ctrl-C stops the server, and not its jobs
             )
-            return self.update(job)
+        born = _birth(psutil.Process(process.pid))
+        threading.Thread(target=process.wait, daemon=True).start()
+        return process.pid, born
 
     def update(self, job: Job, **changes: Any) -> Job:
         job = job.model_copy(update=changes)
         with self.lock:
+            if not job.active:
+                (self.folder / job.id / "reserve").unlink(missing_ok=True)
             write_atomically(self.folder / job.id / "job.json", job.model_dump_json().encode())
         return job
 
     def jobs(self) -> list[Job]:
-        """The unfinished jobs and the latest others, newest first."""
-        found: list[Job] = []
-        for path in sorted(self.folder.glob("*/job.json"), reverse=True):
-            job = self._read(path)
-            if job.active or len(found) < LISTED:
-                found.append(job)
-            elif job.state in ("done", "failed"):
-                break  # it has had its turn, so all before it have ended
-        return found
+        """Newest first. `submit` forgets the old ones, so they are always few."""
+        found = map(self._read, self._names()[: KEPT + MOST_WAITING])
+        return [job for job in found if job]
 
     def job(self, name: str) -> Job:
-        known = {path.parent.name: path for path in self.folder.glob("*/job.json")}
-        return self._read(known[one_of(name, known, "job")])
+        known = {job.id: job for job in self.jobs()}
+        return known[one_of(name, known, "job")]
 
-    def _read(self, path: Path) -> Job:
-        job = Job.model_validate_json(path.read_bytes())
-        if job.active and job.process() is None:
-            with self.lock:
-                job = Job.model_validate_json(path.read_bytes())  # it may just have finished
-                if job.active:
-                    job = self.update(job, state="killed", message="Its process was killed")
-        return job
+    def _names(self) -> list[str]:
+        names = os.listdir(self.folder) if self.folder.is_dir() else []  # noqa: PTH208
+        return sorted(filter(_NAME.fullmatch, names), reverse=True)
+
+    def _read(self, name: str) -> Job | None:
+        with suppress(ExplorerError):
+            job = self._stored(name)
+            if not job.active or job.process():
+                return job
+        with self.lock:  # it may just be starting, have finished or have been forgotten
+            try:
+                job = self._stored(name)
+            except ExplorerError as error:
+                return _unreadable(name, error) if (self.folder / name).exists() else None
+            if job.active and not job.process():
+                message = f"Its process was killed. Its last step: {job.message}"
+                job = job.model_copy(update={"state": "killed", "message": message})
+                with suppress(ExplorerError):  # a full disk must not keep it running
+                    self.update(job)
+            return job
+
+    def _stored(self, name: str) -> Job:
+        with reading(path := self.folder / name / "job.json"):
+            return Job.model_validate_json(path.read_bytes())
 
     def cancel(self, name: str) -> Job:
         """End a job and all that it started. One that has finished stays as it is."""
@@ -149,7 +195,11 @@ class Queue:
             return self.update(job, state="cancelled", message="Cancelled")
 
     def log(self, job: Job) -> str:
-        return (self.folder / job.id / "log.txt").read_bytes()[-_LOG_TAIL:].decode(errors="replace")
+        try:
+            with reading(path := self.folder / job.id / "log.txt"):
+                return path.read_bytes()[-_LOG_TAIL:].decode(errors="replace")
+        except ExplorerError as error:
+            return str(error)
 
     def live_file(self, job: Job) -> Path:
         """The curves and trials of a job that has any."""

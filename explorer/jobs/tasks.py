@@ -6,9 +6,8 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel
 
-from explorer.errors import ExplorerError
 from explorer.jobs.importing import attach, import_and_train
-from explorer.study.case import census
+from explorer.study.case import Case, Split, census
 from explorer.study.progress import Progress
 from explorer.study.workspace import Workspace
 
@@ -48,26 +47,26 @@ def _tune(root: Path, name: str, progress: Reporter, trials: int, **request: Any
 
 
 def _simulate(root: Path, name: str, progress: Progress, design: dict[str, float]) -> Publish:
-    from explorer.cfd.designs import listed
-    from explorer.cfd.simulate import simulate
-
-    study = Workspace(root).study(name)
-    requests = listed(study.description, [design], "check")
-    (case,) = simulate(study, requests, retry=True, progress=progress)
-    if case.status == "crashed":
-        raise ExplorerError(f"{case.name} crashed: {case.reason}. Its log is on the Data page.")
+    (case,) = _compute(root, name, progress, [design], "check")
     return lambda: case.name
 
 
 def _extend(root: Path, name: str, progress: Progress, designs: list[dict[str, float]]) -> Publish:
+    cases = _compute(root, name, progress, designs, "train")
+    return lambda: census(cases)
+
+
+def _compute(
+    root: Path, name: str, progress: Progress, designs: list[dict[str, float]], split: Split
+) -> list[Case]:
     from explorer.cfd.designs import listed
-    from explorer.cfd.simulate import simulate
+    from explorer.cfd.simulate import check_none_crashed, simulate
 
     study = Workspace(root).study(name)
-    cases = simulate(
-        study, listed(study.description, designs, "train"), workers=1, progress=progress
-    )
-    return lambda: census(cases)
+    requests = listed(study.description, designs, split)
+    cases = simulate(study, requests, retry=True, workers=1, progress=progress)
+    check_none_crashed(cases, "The Data page has the logs.")
+    return cases
 
 
 TASKS: dict[str, Callable[..., Publish]] = {

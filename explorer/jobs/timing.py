@@ -4,6 +4,7 @@ The server would stall its sliders during the trial, and a large network could e
 """
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING
 from explorer.errors import ExplorerError
 from explorer.jobs.queue import ROOT
 from explorer.jobs.worker import step_aside
+from explorer.readers.isolation import end_with
 from explorer.study.cache import cached
 from explorer.study.workspace import Workspace
 
@@ -29,7 +31,7 @@ def seconds_a_fit(workspace: Workspace, recipe: "Recipe") -> float:
     request = [str(workspace.root), recipe.study.name, recipe.kind_name, json.dumps(settings)]
 
     def trial() -> bytes:
-        command = [sys.executable, "-m", __name__, *request]
+        command = [sys.executable, "-m", __name__, str(os.getpid()), *request]
         try:
             with _TURN:
                 done = subprocess.run(command, cwd=ROOT, capture_output=True, timeout=_PATIENCE)
@@ -40,15 +42,16 @@ def seconds_a_fit(workspace: Workspace, recipe: "Recipe") -> float:
             raise ExplorerError(said or "A trial was killed, perhaps for lack of memory.")
         return done.stdout
 
-    key = ["seconds", request, [case.digest for case in recipe.cases]]
+    key = ["seconds", request, [recipe.study.digests[case.name] for case in recipe.cases]]
     return float(cached(workspace.root / "cache", key, trial)) * int(epochs)
 
 
 if __name__ == "__main__":
+    server, root, study, kind, options = sys.argv[1:]
+    end_with(int(server))
     step_aside()
     from explorer.surrogates.recipe import Recipe
 
-    root, study, kind, options = sys.argv[1:]
     try:
         print(Recipe.of(Workspace(Path(root)).study(study), kind, json.loads(options)).trial())
     except ExplorerError as error:

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -11,11 +12,16 @@ from pathlib import Path
 import psutil
 from pydantic import BaseModel
 
-from explorer.errors import ExplorerError
+from explorer.errors import explained
 from explorer.jobs.queue import Job, Queue
-from explorer.study.files import write_atomically
+from explorer.study.files import clear_drafts, write_atomically
 
 _POLL = 0.25  # seconds
+
+
+def _log(message: str) -> None:
+    with suppress(OSError):  # a full disk
+        print(f"{datetime.now():%H:%M:%S}  {message}")
 
 
 @dataclass
@@ -25,7 +31,7 @@ class _Reporter:
 
     def __call__(self, fraction: float, message: str) -> None:
         if message != self.job.message:
-            print(f"{datetime.now():%H:%M:%S}  {message}")
+            _log(message)
         self.job = self.queue.update(self.job, state="running", fraction=fraction, message=message)
 
     def show(self, live: BaseModel) -> None:
@@ -35,11 +41,14 @@ class _Reporter:
 def work(queue: Queue, name: str) -> None:
     with queue.lock:
         job = queue.job(name)
+    if not job.active:  # the server was killed as it started this process
+        return
     while any(other.active and other.id < job.id for other in queue.jobs()):
         time.sleep(_POLL)
 
     progress = _Reporter(queue, job)
     try:
+        clear_drafts(queue.workspace, deep=True)
         progress(0.0, "Starting")
         from explorer.jobs.tasks import TASKS  # heavy, so not while the job only waits
 
@@ -47,12 +56,11 @@ def work(queue: Queue, name: str) -> None:
         # Under the lock, a cancel comes either before anything is published or too late.
         with queue.lock:
             result = publish()
-            progress(1.0, f"Finished: {result}")
-            queue.update(progress.job, state="done", result=result)
+            _log(message := f"Finished: {result}")
+            queue.update(progress.job, state="done", fraction=1.0, message=message, result=result)
     except Exception as error:
-        expected = isinstance(error, ExplorerError)
-        print(error if expected else traceback.format_exc())
-        queue.update(progress.job, state="failed", message=str(error) if expected else repr(error))
+        _log(explained(error) or traceback.format_exc())
+        queue.update(progress.job, state="failed", message=explained(error) or repr(error))
 
 
 def step_aside() -> None:

@@ -1,5 +1,6 @@
 """The Data page's import: upload, say what is what, preview one case, then import as a job."""
 
+from collections.abc import Callable
 from typing import Any, get_args
 
 from dash import Dash, Input, Output, State, dcc, html, no_update
@@ -146,27 +147,7 @@ def _preview(upload: Upload, found: intake.Preview) -> list[Component]:
     ]
 
 
-def _job(job: Job) -> Component:
-    follow_up = None
-    if job.state == "done":
-        label, choice, page = (
-            ("Error maps", "case", "validate")
-            if job.task == "attach"
-            else ("Explore it", "model", "explore")
-        )
-        follow_up = ui.action(label, {"study": job.study, choice: job.result}, page, "primary")
-    return ui.box(
-        "bar",
-        html.Span(job.state, className="state"),
-        html.Strong(f"{job.task.capitalize()} {job.study}"),
-        html.Progress(value=f"{job.fraction:.3f}", max="1") if job.active else None,
-        html.Span(job.message, className="message"),
-        follow_up,
-        **ui.data(state=job.state),
-    )
-
-
-def callbacks(app: Dash, library: Library) -> None:
+def callbacks(app: Dash, library: Library, job_bar: Callable[[View, Job], Component]) -> None:
     @app.callback(
         Output("import-form", "hidden"),
         Output("import-table", "options"),
@@ -223,7 +204,8 @@ def callbacks(app: Dash, library: Library) -> None:
         prevent_initial_call=True,
     )
     def start(_: int, form: dict[str, Any], name: str, state: dict[str, str]) -> Component:
-        upload, study = Upload(library.workspace, name), View(library, state["query"]).study
+        view = View(library, state["query"])
+        upload, study = Upload(library.workspace, name), view.study
         is_export = bool(archived_name(upload.root))
         options = Options(name=form["name"] or "") if is_export else _options(form, study.name)
         if not options.name:
@@ -237,13 +219,15 @@ def callbacks(app: Dash, library: Library) -> None:
             table="" if is_export else form["table"],
             options=options.model_dump(exclude_defaults=True),
         )
-        return _job(job)
+        return job_bar(view, job)
 
     @app.callback(Output("start-import", "children"), Input("import-purpose", "value"))
     def label(purpose: str) -> str:
         return "Attach" if purpose == "attach" else "Import and train"
 
-    @app.callback(Output("import-job", "children"), Input("status", "data"))
-    def follow(_: Any) -> Component | None:
+    @app.callback(Output("import-job", "children"), Input("status", "data"), State("view", "data"))
+    def follow(_: Any, state: dict[str, str]) -> Component | None:
         job = next(iter(library.queue.jobs()), None)
-        return _job(job) if job and job.task in ("import", "attach") else None
+        if job and job.task in ("import", "attach"):
+            return job_bar(View(library, state["query"]), job)
+        return None

@@ -45,8 +45,10 @@ def test_move_a_slider_retrain_reload_mid_job_and_see_the_new_model_used(
 
 def test_cancelled_and_failed_jobs_say_so(open_tab, own_server, ducted):
     tab = open_tab(own_server[0]).open("train")
-    for _ in range(2):
+    for _ in range(2):  # the same job twice is one job
         tab["#start-training"].click()
+    expect(tab[".job"]).to_have_count(1)
+    Queue(ducted.root).submit("train", "injector", kind="pod-gp", seed=1)
     for state in ("queued", "running"):
         tab[f".job[data-state={state}]"].first.get_by_text("Cancel", exact=True).click()
     expect(tab[".job[data-state=cancelled]"]).to_have_count(2)

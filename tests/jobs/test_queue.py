@@ -1,20 +1,28 @@
-import time
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
 
 import pytest
 
 from explorer import api
 from explorer.errors import ExplorerError
 from explorer.jobs import queue as queue_module
-from explorer.jobs.queue import Queue
+from explorer.jobs.queue import ROOT, Queue
 from tests import duct
+from tests.jobs.waiting import wait
 
 
-def wait(queue, job, until=lambda job: not job.active):
-    deadline = time.monotonic() + 180
-    while not until(job := queue.job(job.id)):
-        assert job.active and time.monotonic() < deadline, queue.log(job)
-        time.sleep(0.02)
-    return job
+@contextmanager
+def waiting_job(queue):
+    """A stopped job at the head of the queue: the others wait, and are cancelled in the end."""
+    with queue.lock:  # so that it is not stopped with the lock in its hands
+        queue.submit("wait", "").process().suspend()
+    try:
+        yield
+    finally:
+        for job in queue.jobs():
+            queue.cancel(job.id)
 
 
 def submit(queue, study="duct", seed=0):
@@ -62,5 +70,46 @@ def test_a_full_queue_refuses_at_once(ducted, monkeypatch):
     queue = Queue(ducted.root)
     job = submit(queue)
     with pytest.raises(ExplorerError, match="queue is full"):
-        submit(queue)
+        submit(queue, seed=1)
     queue.cancel(job.id)
+
+
+def test_servers_that_submit_the_same_job_at_once_start_it_once(ducted):
+    script = (
+        "import pathlib, sys; from explorer.jobs.queue import Queue; print(flush=True); input(); "
+        "queue = Queue(pathlib.Path(sys.argv[1])); "
+        "print(queue.submit('train', 'duct', kind='pod-gp', seed=0, options={'a': (1, 2)}).id)"
+    )
+    command, pipe = [sys.executable, "-c", script, ducted.root], subprocess.PIPE
+    queue = Queue(ducted.root)
+    with waiting_job(queue):
+        servers = [subprocess.Popen(command, cwd=ROOT, stdin=pipe, stdout=pipe) for _ in range(4)]
+        for server in servers:
+            server.stdout.readline()
+        for server in servers:
+            os.write(server.stdin.fileno(), b"\n")
+        names = [server.communicate()[0].decode().strip() for server in servers]
+        assert names == [queue.jobs()[0].id] * 4
+        assert [job.task for job in queue.jobs()] == ["train", "wait"]
+
+
+def test_a_job_is_repeated_after_one_that_adds_cases_or_once_it_has_ended(workspace):
+    queue = Queue(workspace.root)
+    with waiting_job(queue):
+        first = submit(queue)
+        extension = queue.submit("extend", "duct", designs=[])
+        second = submit(queue)
+        assert second.id != first.id
+        assert (queue.submit("extend", "duct", designs=[]), submit(queue)) == (extension, second)
+        queue.cancel(second.id)
+        assert submit(queue).id not in (first.id, second.id)
+
+
+def test_only_the_latest_of_thousands_of_jobs_are_read_and_kept(workspace):
+    queue = Queue(workspace.root)
+    names = [f"20200101-000000-{n:06d}-0000" for n in range(2000)]
+    for name in names:
+        (queue.folder / name).mkdir(parents=True)
+    assert [job.id for job in queue.jobs()] == names[:-41:-1]
+    job = queue.cancel(submit(queue).id)
+    assert sorted(path.name for path in queue.folder.glob("2*")) == [*names[-30:], job.id]

@@ -18,6 +18,7 @@ from explorer.study.tables import to_csv
 from explorer.web import components as ui
 from explorer.web import importer
 from explorer.web.page import Page, Scene
+from explorer.web.pages.train import job_bar
 from explorer.web.view import Library, View
 
 _DECISIONS: dict[str, tuple[str, Decision | None]] = {
@@ -71,27 +72,21 @@ def _grid(study: Study) -> Component:
 
 
 def _standing(view: View) -> list[Component]:
-    """Which models have seen the present training cases, and what is attached."""
-    now = {case.name: case.digest for case in view.study.usable("train")}
+    """Which models have seen the present training cases, what is attached, and what is amiss."""
     lines: list[ui.Child] = []
     for name, card in view.shelf.cards().items():
-        seen = {case: entry.digest for case, entry in card.cases.items()}
-        changes = {
-            "added": now.keys() - seen.keys(),
-            "left out": seen.keys() - now.keys(),
-            "changed": {case for case in now.keys() & seen.keys() if now[case] != seen[case]},
-        }
-        since = ", ".join(f"{len(cases)} {how}" for how, cases in changes.items() if cases)
+        since = view.shelf.changes(card)
         state = f"out of date (training cases: {since})" if since else "up to date"
         lines.append(html.Span(f"{name}: {state}", **ui.data(tone="known" if since else "good")))
-    parts = [ui.box("models", html.H3("Models"), *lines or ["none yet"])]
+    parts = [ui.box("", fault, **ui.data(tone="warn")) for fault in view.study.faults()]
+    parts.append(ui.box("models", html.H3("Models"), *lines or ["none yet"]))
     for name, attached in view.study.attached.items():
-        first = next(iter(attached.usable("check")), None)
-        maps = (
-            ui.action("Error maps", {"case": f"{name}/{first.name}"}, "validate") if first else ""
-        )
+        maps = [
+            ui.action("Error maps", {"case": f"{name}/{case.name}", "part": ""}, "validate")
+            for case in attached.usable("check")[:1]
+        ]
         about = f"{name}: {labels.data_source(attached.description)}, {len(attached.cases)} cases"
-        parts.append(ui.box("models", html.H3("Attached"), about, maps))
+        parts.append(ui.box("models", html.H3("Attached"), about, *maps))
     return parts
 
 
@@ -144,7 +139,7 @@ def scene(view: View) -> Scene:
 
 
 def callbacks(app: Dash, library: Library) -> None:
-    importer.callbacks(app, library)
+    importer.callbacks(app, library, job_bar)
 
     @app.callback(
         Output("data-standing", "children"),
@@ -173,8 +168,7 @@ def callbacks(app: Dash, library: Library) -> None:
         finished = [row["case"] for row in selected or () if row["status"] != "crashed"]
         if not finished:
             raise ExplorerError("Tick at least one case that did not crash.")
-        for name in finished:
-            study.decide(name, _DECISIONS[str(ctx.triggered_id)][1])
+        study.decide_all(dict.fromkeys(finished, _DECISIONS[str(ctx.triggered_id)][1]))
         return _rows(library.study(study.name))
 
     @app.callback(
@@ -191,9 +185,9 @@ def callbacks(app: Dash, library: Library) -> None:
         prevent_initial_call=True,
     )
     def save(_: int, state: dict[str, str]) -> dict[str, str]:
-        study = View(library, state["query"]).study
-        name = f"{study.name}-{study.description.source}-cases.csv"
-        return {"filename": name, "content": to_csv(pd.DataFrame(_rows(study)))}
+        view = View(library, state["query"])
+        table = pd.DataFrame(_rows(view.study))
+        return {"filename": view.filename("cases.csv"), "content": to_csv(table)}
 
 
 PAGE = Page("Data", "data", layout, scene, callbacks)

@@ -5,6 +5,7 @@ from typing import Any
 from dash import ALL, Dash, Input, Output, State, ctx, html
 from dash.development.base_component import Component
 
+from explorer.errors import ExplorerError, reading
 from explorer.figures import labels, learning
 from explorer.jobs.queue import Job, Queue
 from explorer.surrogates.live import Live
@@ -14,12 +15,20 @@ from explorer.web.page import Page
 from explorer.web.view import Library, View
 
 
+def _fault(message: str) -> Component:
+    return ui.box("bar", message, **ui.data(tone="warn"))
+
+
 def _live(queue: Queue, job: Job) -> Live:
-    path = queue.live_file(job)
-    return Live.model_validate_json(path.read_bytes()) if path.exists() else Live()
+    with reading(path := queue.live_file(job)):
+        return Live.model_validate_json(path.read_bytes()) if path.exists() else Live()
 
 
-def _charts(live: Live) -> Component | None:
+def _charts(queue: Queue, job: Job) -> Component | None:
+    try:
+        live = _live(queue, job)
+    except ExplorerError as error:
+        return _fault(str(error))
     figures = [
         *([learning.training_curves(live.curves)] if live.curves else []),
         *([learning.trial_history(live.trials)] if live.trials else []),
@@ -36,16 +45,29 @@ def _charts(live: Live) -> Component | None:
 def _follow_up(view: View, job: Job) -> Component | None:
     if job.active:
         return html.Button("Cancel", id={"cancel": job.id})
-    if job.state != "done":
+    if job.state != "done" or job.task == "extend":
         return None
     study = {} if job.study == view.study.name else {"study": job.study}
-    if job.task == "extend":
-        return None
     if job.task == "tune":
         return html.Button("Train the best", id={"train-best": job.id})
     if job.task in ("train", "import"):
-        return ui.action("Use this model", study | {"model": job.result}, "explore")
+        label = "Use this model" if job.task == "train" else "Explore it"
+        return ui.action(label, study | {"model": job.result}, "explore")
     return ui.action("Error maps", study | {"case": job.result, "part": ""}, "validate")
+
+
+def job_bar(view: View, job: Job, *details: Component) -> Component:
+    """A job in one line, here and under the Data page's import."""
+    return ui.box(
+        "bar",
+        html.Span(job.state, className="state"),
+        html.Strong(f"{job.task.capitalize()} {job.study}"),
+        *details,
+        html.Progress(value=f"{job.fraction:.3f}", max="1") if job.active else None,
+        html.Span(job.message, className="message"),
+        _follow_up(view, job),
+        **ui.data(state=job.state),
+    )
 
 
 def _job(view: View, job: Job, is_latest: bool) -> Component:
@@ -56,20 +78,13 @@ def _job(view: View, job: Job, is_latest: bool) -> Component:
     if "table" in arguments:
         arguments = {"table": arguments["table"]}
     settings = ", ".join(f"{name} {value}" for name, value in arguments.items())
+    note = html.Span(f"{settings}; {job.created:%Y-%m-%d %H:%M:%S} UTC", className="note")
     is_open = job.state == "running" or (is_latest and not job.active)
-    charts = _charts(_live(view.library.queue, job)) if is_open else None
+    charts = _charts(view.library.queue, job) if is_open else None
     log = html.Pre(view.library.queue.log(job))
     return ui.box(
         "job",
-        ui.box(
-            "bar",
-            html.Span(job.state, className="state"),
-            html.Strong(f"{job.task.capitalize()} {job.study}"),
-            html.Span(f"{settings}; {job.created:%Y-%m-%d %H:%M:%S} UTC", className="note"),
-            html.Progress(value=f"{job.fraction:.3f}", max="1"),
-            html.Span(job.message, className="message"),
-            _follow_up(view, job),
-        ),
+        job_bar(view, job, note),
         charts,
         html.Details([html.Summary("Log"), log], open=is_open and not charts),
         **ui.data(state=job.state),
@@ -91,7 +106,7 @@ def _models(view: View) -> Component:
         [
             name,
             f"{card.created:%Y-%m-%d %H:%M}",
-            f"{len(card.fitted)}" + " (the study has changed)" * (not card.is_current(view.study)),
+            f"{len(card.fitted)}" + " (the study has changed)" * bool(view.shelf.changes(card)),
             f"{labels.duration(card.seconds)}, {card.device}",
             *(
                 labels.percent(getattr(score, metric))
@@ -103,7 +118,11 @@ def _models(view: View) -> Component:
         ]
         for name, card in view.shelf.cards().items()
     ]
-    return ui.table(["Model", "Trained (UTC)", "Cases", "One fit", *errors, ""], rows)
+    return ui.box(
+        "",
+        *map(_fault, view.shelf.faults().values()),
+        ui.table(["Model", "Trained (UTC)", "Cases", "One fit", *errors, ""], rows),
+    )
 
 
 def layout(view: View) -> Component:
