@@ -76,9 +76,9 @@ def simulate(
 def check_none_crashed(cases: Sequence[Case], advice: str) -> None:
     if crashed := [case for case in cases if case.status == "crashed"]:
         first = crashed[0]
+        count = f"{len(crashed)} of {len(cases)} runs crashed. " * (len(cases) > 1)
         raise ExplorerError(
-            f"{len(crashed)} of {len(cases)} runs crashed, the first being {first.name} "
-            f"({first.reason}); its log is {first.log_file}. {advice}"
+            f"{count}{first.name}: {first.reason}. Its log is {first.log_file}. {advice}"
         )
 
 

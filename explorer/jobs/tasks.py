@@ -65,7 +65,7 @@ def _compute(
     study = Workspace(root).study(name)
     requests = listed(study.description, designs, split)
     cases = simulate(study, requests, retry=True, workers=1, progress=progress)
-    check_none_crashed(cases, "The Data page has the logs.")
+    check_none_crashed(cases, "The Data page shows it too.")
     return cases
 
 

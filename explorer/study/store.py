@@ -237,7 +237,9 @@ class Study:
         inputs, scalars = self.description.inputs, self.description.scalars
         with reading(path, TypeError):
             if not (content := path.read_bytes()).endswith(b"\n"):
-                raise ExplorerError("its last line has no end, so it may have been cut short.")
+                raise ExplorerError(
+                    "it may have been cut short. If its last line is whole, add a line break."
+                )
             table = pd.read_csv(io.BytesIO(content), dtype=str, keep_default_na=False)
             cases = [
                 Case(

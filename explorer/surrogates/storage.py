@@ -46,13 +46,16 @@ class Shelf:
 
     def cards(self) -> dict[str, Card]:
         """Each sound model's record by name, newest first. Any other is warned of."""
-        faults = self.faults()
-        for fault in faults.values():
+        for fault in self.faults():
             warnings.warn(fault, stacklevel=1)
-        return {name: card for name, card in self._cards.items() if name not in faults}
+        return {name: card for name, card in self._cards.items() if name not in self._faults}
 
-    def faults(self) -> dict[str, str]:
-        """Why each model that cannot be loaded cannot, by name."""
+    def faults(self) -> list[str]:
+        """A sentence on each model that cannot be loaded."""
+        return [f"The model {name} cannot be used. {why}" for name, why in self._faults.items()]
+
+    @cached_property
+    def _faults(self) -> dict[str, str]:
         found = {
             name: _fault(folder, stamp, _stamp(f"{folder}/weights.safetensors"))
             for name, (folder, stamp) in self._folders.items()
@@ -173,7 +176,7 @@ def _fault(folder: str, stamp: int, weights_stamp: int) -> str:
     try:
         _read_files(folder, stamp)
     except ExplorerError as error:
-        return f"The model {Path(folder).name} cannot be used. {error}"
+        return str(error)
     return ""
 
 

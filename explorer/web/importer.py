@@ -1,6 +1,5 @@
 """The Data page's import: upload, say what is what, preview one case, then import as a job."""
 
-from collections.abc import Callable
 from typing import Any, get_args
 
 from dash import Dash, Input, Output, State, dcc, html, no_update
@@ -9,7 +8,6 @@ from dash.development.base_component import Component
 from explorer.errors import ExplorerError, one_of
 from explorer.figures.export import packed
 from explorer.figures.preview import field_preview
-from explorer.jobs.queue import Job
 from explorer.readers import intake
 from explorer.readers.case_table import column_names
 from explorer.readers.options import Options
@@ -18,6 +16,7 @@ from explorer.study.archive import archived_name
 from explorer.study.description import Source
 from explorer.study.typed import parse_list, parse_pairs
 from explorer.web import components as ui
+from explorer.web.job_bar import job_bar
 from explorer.web.view import Library, View
 
 _TYPED = {  # label and example
@@ -147,7 +146,7 @@ def _preview(upload: Upload, found: intake.Preview) -> list[Component]:
     ]
 
 
-def callbacks(app: Dash, library: Library, job_bar: Callable[[View, Job], Component]) -> None:
+def callbacks(app: Dash, library: Library) -> None:
     @app.callback(
         Output("import-form", "hidden"),
         Output("import-table", "options"),

@@ -18,7 +18,6 @@ from explorer.study.tables import to_csv
 from explorer.web import components as ui
 from explorer.web import importer
 from explorer.web.page import Page, Scene
-from explorer.web.pages.train import job_bar
 from explorer.web.view import Library, View
 
 _DECISIONS: dict[str, tuple[str, Decision | None]] = {
@@ -78,7 +77,8 @@ def _standing(view: View) -> list[Component]:
         since = view.shelf.changes(card)
         state = f"out of date (training cases: {since})" if since else "up to date"
         lines.append(html.Span(f"{name}: {state}", **ui.data(tone="known" if since else "good")))
-    parts = [ui.box("", fault, **ui.data(tone="warn")) for fault in view.study.faults()]
+    faults = [*view.study.faults(), *view.shelf.faults()]
+    parts = [ui.box("", fault, **ui.data(tone="warn")) for fault in faults]
     parts.append(ui.box("models", html.H3("Models"), *lines or ["none yet"]))
     for name, attached in view.study.attached.items():
         maps = [
@@ -139,7 +139,7 @@ def scene(view: View) -> Scene:
 
 
 def callbacks(app: Dash, library: Library) -> None:
-    importer.callbacks(app, library, job_bar)
+    importer.callbacks(app, library)
 
     @app.callback(
         Output("data-standing", "children"),

@@ -11,6 +11,7 @@ from explorer.jobs.queue import Job, Queue
 from explorer.surrogates.live import Live
 from explorer.web import components as ui
 from explorer.web import training_form
+from explorer.web.job_bar import job_bar
 from explorer.web.page import Page
 from explorer.web.view import Library, View
 
@@ -40,34 +41,6 @@ def _charts(queue: Queue, job: Job) -> Component | None:
         and f"Best: {labels.options(live.best.options)}, {labels.percent(live.best.error)}"
     )
     return ui.box("", ui.box("row live", *map(ui.graph, figures)), best and ui.box("bar", best))
-
-
-def _follow_up(view: View, job: Job) -> Component | None:
-    if job.active:
-        return html.Button("Cancel", id={"cancel": job.id})
-    if job.state != "done" or job.task == "extend":
-        return None
-    study = {} if job.study == view.study.name else {"study": job.study}
-    if job.task == "tune":
-        return html.Button("Train the best", id={"train-best": job.id})
-    if job.task in ("train", "import"):
-        label = "Use this model" if job.task == "train" else "Explore it"
-        return ui.action(label, study | {"model": job.result}, "explore")
-    return ui.action("Error maps", study | {"case": job.result, "part": ""}, "validate")
-
-
-def job_bar(view: View, job: Job, *details: Component) -> Component:
-    """A job in one line, here and under the Data page's import."""
-    return ui.box(
-        "bar",
-        html.Span(job.state, className="state"),
-        html.Strong(f"{job.task.capitalize()} {job.study}"),
-        *details,
-        html.Progress(value=f"{job.fraction:.3f}", max="1") if job.active else None,
-        html.Span(job.message, className="message"),
-        _follow_up(view, job),
-        **ui.data(state=job.state),
-    )
 
 
 def _job(view: View, job: Job, is_latest: bool) -> Component:
@@ -120,7 +93,7 @@ def _models(view: View) -> Component:
     ]
     return ui.box(
         "",
-        *map(_fault, view.shelf.faults().values()),
+        *map(_fault, view.shelf.faults()),
         ui.table(["Model", "Trained (UTC)", "Cases", "One fit", *errors, ""], rows),
     )
 
