@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-from contextlib import contextmanager
 
 import pytest
 
@@ -10,19 +9,7 @@ from explorer.errors import ExplorerError
 from explorer.jobs import queue as queue_module
 from explorer.jobs.queue import ROOT, Queue
 from tests import duct
-from tests.jobs.waiting import wait
-
-
-@contextmanager
-def waiting_job(queue):
-    """A stopped job at the head of the queue: the others wait, and are cancelled in the end."""
-    with queue.lock:  # so that it is not stopped with the lock in its hands
-        queue.submit("wait", "").process().suspend()
-    try:
-        yield
-    finally:
-        for job in queue.jobs():
-            queue.cancel(job.id)
+from tests.jobs.waiting import wait, waiting_job
 
 
 def submit(queue, study="duct", seed=0):

@@ -1,4 +1,5 @@
 import time
+from contextlib import contextmanager
 
 
 def wait(queue, job, until=lambda job: not job.active):
@@ -7,3 +8,15 @@ def wait(queue, job, until=lambda job: not job.active):
         assert job.active and time.monotonic() < deadline, queue.log(job)
         time.sleep(0.02)
     return job
+
+
+@contextmanager
+def waiting_job(queue):
+    """A stopped job at the head of the queue: the others wait, and are cancelled in the end."""
+    with queue.lock:  # so that it is not stopped with the lock in its hands
+        (first := queue.submit("wait", "")).process().suspend()
+    try:
+        yield first
+    finally:
+        for job in queue.jobs():
+            queue.cancel(job.id)
