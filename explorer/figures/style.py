@@ -11,8 +11,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from plotly.colors import get_colorscale, hex_to_rgb
+from plotly.colors import get_colorscale, hex_to_rgb, named_colorscales
 
+from explorer.errors import one_of
 from explorer.figures.labels import column, symbol
 from explorer.study.arrays import Array
 from explorer.study.description import Quantity
@@ -174,6 +175,7 @@ def banded(
 
 @cache
 def _stops(colours: str) -> list[list[Any]]:
+    one_of(colours.lower().removesuffix("_r"), named_colorscales(), "colour scale")
     return list(get_colorscale(colours))
 
 

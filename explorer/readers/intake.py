@@ -12,7 +12,6 @@ from explorer.readers.importing import Import
 from explorer.readers.options import Options
 from explorer.readers.report import Report
 from explorer.study import archive
-from explorer.study.archive import scratch
 from explorer.study.case import Solution, census
 from explorer.study.progress import Progress
 from explorer.study.store import Study
@@ -51,7 +50,7 @@ def import_study(
     with ExitStack() as stack:
         if path.suffix.lower() == ".zip":
             stack.enter_context(named_plainly(home))
-            root = stack.enter_context(scratch(home))
+            root = stack.enter_context(home.draft())
             archive.unpack(path, root)
             path = root
         with prepared(home, path, chosen, root, progress) as publish:
@@ -63,7 +62,7 @@ def prepared(
     workspace: Workspace, path: Path, options: Options, root: Path | None, progress: Progress
 ) -> Iterator[Callable[[], Imported]]:
     """Read and check everything, and give the quick step that puts it in the workspace."""
-    with scratch(workspace) as draft:
+    with workspace.draft() as draft:
         if path.is_dir() and (exported := archive.archived_name(path)):
             if options.like or options.append or options.attach:
                 raise ExplorerError("An exported study opens as it is: give it only --name.")
@@ -84,7 +83,7 @@ def prepared(
 
 def preview(workspace: Workspace, table: Path, options: Options, root: Path | None) -> Preview:
     """What an import would match, going by the table and by its first field file."""
-    with scratch(workspace) as draft:
+    with workspace.draft() as draft:
         job = Import(workspace, table, options, draft, root)
         entry = next((entry for entry in job.entries if entry.file), None)
         found = Preview(job.report, census(entry.case for entry in job.entries))

@@ -19,8 +19,8 @@ from explorer.errors import ExplorerError
 from explorer.readers.options import Options
 from explorer.readers.report import Converted
 from explorer.study.description import Description
+from explorer.study.limits import MOST_SECONDS
 
-TIME_LIMIT = 1200  # seconds for one file
 _IDLE = 60  # seconds after which a reader's process ends
 _WATCH = 0.2  # seconds between looks at the parent
 _idle: SimpleQueue[Any] = SimpleQueue()
@@ -112,13 +112,13 @@ def _isolated(work: Callable[..., Result], path: Path, *arguments: Any) -> Resul
     is_sound = False
     try:
         future = process.submit(work, *arguments)
-        is_sound = not isinstance(future.exception(TIME_LIMIT), BrokenExecutor)
+        is_sound = not isinstance(future.exception(MOST_SECONDS), BrokenExecutor)
         result: Result = future.result()
         return result
     except (BrokenExecutor, MemoryError):
         cause = "the reader crashed on it. It is damaged, cut short, or too large for the memory"
     except TimeoutError:
-        cause = f"it took more than the limit of {TIME_LIMIT // 60} minutes"
+        cause = f"it took more than the limit of {MOST_SECONDS // 60} minutes"
     finally:
         if is_sound:
             _idle.put(process)

@@ -4,8 +4,6 @@ import json
 import shutil
 import stat
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
@@ -59,19 +57,10 @@ def _place(member: ZipInfo) -> PurePosixPath:
     return PurePosixPath(*name.parts)
 
 
-@contextmanager
-def scratch(workspace: Workspace) -> Iterator[Path]:
-    folder = workspace.scratch()
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
 def export_study(workspace: Workspace, study: Study, target: IO[bytes]) -> None:
     """Write the study as the user sees it: shipped and own cases, attached sets, and models."""
     with (
-        scratch(workspace) as folder,
+        workspace.draft() as folder,
         ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
     ):
         archive.writestr("archive.json", json.dumps({"name": study.name}))

@@ -22,7 +22,7 @@ _DRAFT = f"injector-explorer-{zlib.crc32(socket.gethostname().encode()):08x}-"
 def check_format(found: object) -> None:
     if found != FORMAT:
         raise ExplorerError(
-            f"it has format version {found}, and this release reads version {FORMAT}. "
+            f"it has format version {found!r}, and this release reads version {FORMAT}. "
             "Upgrade Injector Explorer to open a newer format."
         )
 

@@ -18,6 +18,7 @@ MOST_SHEET_CELLS = 25_000_000  # from A1 to the farthest, with the empty ones
 MOST_FILE_BYTES = 16 * GB
 MOST_TEXT_BYTES = 1 * GB
 MOST_FILE_POINTS = 50_000_000  # before a plane is taken
+MOST_SECONDS = 1200  # for reading one file
 
 MOST_UPLOAD_BYTES = 16 * GB
 MOST_MEMBERS = 50_000  # of a zip

@@ -21,6 +21,7 @@ from explorer.study.cache import cached
 from explorer.study.case import Case, Solution, Split, Status
 from explorer.study.description import Description
 from explorer.study.files import write_atomically
+from explorer.study.limits import MOST_CASES, check_count
 from explorer.study.quality import Decision, screen
 
 LABELS = ("case", "split", "status", "reason", "settings")
@@ -187,6 +188,7 @@ class Study:
         with self.lock():
             own = self._read(self.overlay)
             stored = self._read(self.folder) | own
+            check_count(len({*stored, *(case.name for case in cases)}), MOST_CASES, "cases")
             for case in cases:
                 _check(description or self.description, case)
                 if case.name in stored and stored[case.name].status != "crashed":

@@ -19,9 +19,10 @@ from explorer.readers.case_table import column_names
 from explorer.readers.conversion import convert
 from explorer.readers.formats import read_results
 from explorer.readers.intake import import_study
-from explorer.readers.isolation import TIME_LIMIT, Request
+from explorer.readers.isolation import Request
 from explorer.readers.options import Options
 from explorer.study import archive, limits
+from explorer.study.case import Case
 from tests import duct
 from tests.readers import writers
 from tests.readers.writers import write
@@ -44,6 +45,8 @@ def test_a_study_at_the_limits_imports_is_drawn_and_takes_no_more(tmp_path):
     assert all(0 <= a < b <= 1 for a, b in (figure["layout"][f"{x}axis20"]["domain"] for x in "xy"))
     with pytest.raises(ExplorerError, match="2,001 cases, with the study's own, pass the limit"):
         cases(tmp_path, rows=1, inputs=20, first=2000, append=True)
+    with pytest.raises(ExplorerError, match="2,001 cases pass the limit"):
+        study.add_case(Case("more", "train", study.description.reference, {"y0": 1}))
 
 
 @pytest.mark.parametrize(
@@ -156,6 +159,4 @@ def test_the_docs_state_every_limit():
     sizes = {"": 1, "million": 10**6, "MB": 2**20, "GB": 2**30, "minutes": 60}
     stated = {int(number.replace(",", "")) * sizes[word] for number, word in figures}
     held = {name: value for name, value in vars(limits).items() if name.startswith("MOST_")}
-    assert [
-        name for name, value in (held | {"time": TIME_LIMIT}).items() if value not in stated
-    ] == []
+    assert [name for name, value in held.items() if value not in stated] == []

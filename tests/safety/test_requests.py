@@ -79,6 +79,12 @@ def test_a_name_in_a_query_is_never_a_path(client, strays, tmp_path):
     assert strays() == []
 
 
+def test_a_colour_scale_is_only_ever_a_known_name(client, ducted):
+    path = ducted.study("duct").folder / "study.toml"
+    path.write_text(path.read_text().replace("Viridis", "../scale"))
+    assert "Unknown colour scale '../scale'" in client.get("/frame?study=duct").text
+
+
 @pytest.mark.parametrize("up", ["../", "..%2f", "%2e%2e/", "..%5c"])
 def test_the_static_files_lead_to_no_others(client, up):
     assert (SHIPPED / "assets" / ".." / "data" / "injector" / "study.toml").is_file()

@@ -85,6 +85,8 @@ def many_designs(prefix):
         ("mlp", lambda t: {"networks.shapes": torch.ones(10**5, 2)}, "networks.shapes has the"),
         ("unet", lambda t: {"inputs": torch.ones(2, 1, 10**5)}, "inputs has the shape"),
         ("unet", lambda t: {"scale.T": None}, r"lacks the tensor scale\.T"),
+        ("pod-gp", lambda t: {"x": torch.zeros(10**5, 3)}, "scalars.y has the shape"),
+        ("pod-gp", lambda t: {"modes.hyper": t["modes.hyper"].repeat(1, 99, 1)}, "regions pass"),
         ("kriging", many_designs("c_star."), "2,001 designs pass the limit"),
         ("cae", many_designs("latent."), "2,001 designs pass the limit"),
     ],

@@ -171,7 +171,7 @@ def test_the_late_gain_compares_the_last_two_fifths():
         ("unet", {"T.gdl": 1}, "Unknown field 'T'"),
         ("unet", {"heat.gdl": -1}, r"heat\.gdl = -1"),
         ("cae", {"preset": "FC1"}, "'C1', 'C2'"),
-        ("fcae", {"rows": 512, "latent": 256, "layers": 1}, "the limit is 300,000,000"),
+        ("fcae", {"rows": 512, "latent": 256, "layers": 1}, "the limit of 300,000,000"),
         ("mlp", {"learning_rate": "nan"}, "finite"),
         ("pod-gp", {"epochs": 5}, "Unknown setting"),
     ],

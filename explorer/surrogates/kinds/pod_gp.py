@@ -15,6 +15,7 @@ from explorer.study.arrays import Array
 from explorer.study.description import Description
 from explorer.study.geometry import Design
 from explorer.study.layout import Layout
+from explorer.surrogates import shapes
 from explorer.surrogates.aligning import Alignment, restore
 from explorer.surrogates.contract import Estimate, Fitting, Surrogate, prefixed
 from explorer.surrogates.dataset import Dataset
@@ -46,6 +47,7 @@ class PodGp(Surrogate[Settings]):
         self, description: Description, settings: Settings, tensors: dict[str, Tensor]
     ) -> None:
         super().__init__(description, settings, tensors)
+        shapes.check(tensors, shapes.of_processes(description))
         t = self.tensors
         self._scalar_gps = GaussianProcesses(t["x"], t["scalars.y"], t["scalars.hyper"])
         self._bases: dict[str, _Basis] = {}
