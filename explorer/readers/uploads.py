@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from explorer.errors import ExplorerError, one_of
+from explorer.errors import ExplorerError, one_of, writing
 from explorer.readers import intake
 from explorer.study import archive
 from explorer.study.limits import MOST_UPLOAD_BYTES, check_bytes
@@ -45,7 +45,7 @@ class Upload:
         if not is_plain or (self.root / name).is_dir():
             raise ExplorerError(f"{name!r} cannot name an uploaded file.")
         _check_size(len(piece) + sum(path.stat().st_size for path in self.root.iterdir()))
-        with (self.root / name).open("ab") as file:
+        with writing(Path(name)), (self.root / name).open("ab") as file:
             if file.tell() != offset:
                 raise ExplorerError(f"A piece of {name} went missing. Choose the files again.")
             file.write(piece)

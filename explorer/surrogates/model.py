@@ -69,8 +69,7 @@ class Card(BaseModel):
 
     def is_current(self, study: Study) -> bool:
         """Whether the study's training cases are still the ones that the model saw."""
-        now = {case.name: case.digest for case in study.usable("train")}
-        return now == {name: seen.digest for name, seen in self.cases.items()}
+        return not study.changes({name: seen.digest for name, seen in self.cases.items()})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

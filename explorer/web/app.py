@@ -3,10 +3,12 @@
 import logging
 import time
 
+import psutil
 import torch
 from dash import Dash, set_props
+from flask import request
 
-from explorer.errors import ExplorerError
+from explorer.errors import explained
 from explorer.study.workspace import SHIPPED, Workspace
 from explorer.web import shell
 from explorer.web.guard import Guard
@@ -33,12 +35,18 @@ def create_app(workspace: Workspace, guard: Guard) -> Dash:
     shell.callbacks(app, library)
     app.server.register_blueprint(routes(library), url_prefix=guard.prefix)
     guard.protect(app.server)
+    app.server.teardown_request(_give_memory_back)
     return app
 
 
+def _give_memory_back(_: BaseException | None) -> None:
+    """Or each thread keeps what its largest request needed, such as a leaderboard's 200 MB."""
+    if not request.path.endswith(("/frame", "/status")):
+        psutil.heap_trim()
+
+
 def _tell_user(error: Exception) -> None:
-    message = str(error)
-    if not isinstance(error, ExplorerError):
+    if not (message := explained(error)):
         logging.getLogger(__name__).error("A callback failed", exc_info=error)
         message = f"Something went wrong, and the server's log has the details: {error!r}"
     set_props("refusal", {"data": {"message": message, "at": time.time()}})

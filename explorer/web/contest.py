@@ -123,7 +123,8 @@ def layout(view: View) -> list[ui.Child]:
         output_choice = ui.select("output", "of", ui.labels_of(description.outputs), output, True)
         curve = ui.box("panel bar", heading, output_choice, measure, dcc.Store(id="curve-request"))
     tables = (_table(view, entries, title, names) for title, names in groups.items() if names)
-    return [*tables, ui.box("note", method), curve]
+    faults = (ui.box("note", fault, **ui.data(tone="warn")) for fault in view.shelf.faults())
+    return [*faults, *tables, ui.box("note", method), curve]
 
 
 def scene(view: View) -> tuple[Charts, Texts]:

@@ -3,6 +3,7 @@
 import gc
 import logging
 import socket
+import tempfile
 import threading
 import webbrowser
 from contextlib import suppress
@@ -32,8 +33,13 @@ def run(root: Path | None, host: str, port: int, prefix: str | None, browse: boo
         sockets=[listener],
         threads=4,
         max_request_body_size=_MOST_BYTES,
+        inbuf_overflow=_MOST_BYTES,  # these two keep bodies out of temporary files
+        outbuf_overflow=2**30,
         clear_untrusted_proxy_headers=False,  # the guard looks for them
     )
+    with suppress(OSError):  # on a full disk the app must still start
+        (scratch := workspace.root / "scratch").mkdir(parents=True, exist_ok=True)
+        tempfile.tempdir = str(scratch)  # where Chromium gets the figures and reports to draw
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     name = (
         socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
