@@ -156,16 +156,21 @@
   }
   const keepPolling = () => poll().catch(missed).finally(() => setTimeout(keepPolling, POLL_MS));
 
-  // Resolves once Plotly has drawn this figure in the graph.
-  const plotted = (id, mark) =>
-    new Promise((resolve) => {
-      const look = () => {
-        const plot = document.querySelector(`#${id} .js-plotly-plot`);
-        if (plot?._fullLayout?.meta?.serial === mark || mark !== String(serial)) resolve();
-        else requestAnimationFrame(look);
-      };
-      look();
-    });
+  // Resolves once Plotly has drawn this figure in the graph. What it shows already is left alone.
+  const plotOf = (id) => document.querySelector(`#${id} .js-plotly-plot`);
+  const showing = new WeakMap();
+  async function plot(id, figure, mark) {
+    const text = JSON.stringify(figure);
+    if (showing.get(plotOf(id)) === text) return;
+    showing.delete(plotOf(id));
+    figure.layout.meta.serial = mark;
+    setProps(id, { figure });
+    while (plotOf(id)?._fullLayout?.meta?.serial !== mark) {
+      if (mark !== String(serial)) return;
+      await new Promise(requestAnimationFrame);
+    }
+    showing.set(plotOf(id), text);
+  }
 
   (window.dash_clientside ??= {}).explorer = {
     start() {
@@ -179,11 +184,7 @@
       const { figures = {}, texts = {}, model } = JSON.parse(drawn.scene ?? "{}");
       explorer.model = model;
       explorer.write(texts);
-      for (const [id, figure] of Object.entries(figures)) {
-        figure.layout.meta.serial = drawn.serial;
-        setProps(id, { figure });
-      }
-      Promise.all(Object.keys(figures).map((id) => plotted(id, drawn.serial))).then(() => {
+      Promise.all(Object.entries(figures).map(([id, figure]) => plot(id, figure, drawn.serial))).then(() => {
         if (drawn.serial !== String(serial)) return;
         explorer.uncover();
         document.body.dataset.state = "settled";
@@ -207,7 +208,8 @@
     zoomed(event, id) {
       const keys = Object.keys(event ?? {}).join();
       if (!keys.includes("range")) return;
-      const { xaxis, yaxis } = document.querySelector(`#${id} .js-plotly-plot`)._fullLayout;
+      const { xaxis, yaxis } = plotOf(id)._fullLayout;
+      showing.delete(plotOf(id));
       const edges = [...xaxis.range, ...yaxis.range].map((edge) => +edge.toPrecision(6));
       explorer.change({ window: keys.includes("autorange") ? null : edges.join(" ") });
       explorer.settle();
