@@ -1,3 +1,7 @@
+import time
+from contextlib import suppress
+
+import psutil
 import pytest
 
 from benchmarks.faults import child, orphans
@@ -20,9 +24,12 @@ def test_a_job_adds_training_cases_and_a_killed_solver_costs_it_one(home: Worksp
     queue = Queue(home.root)
 
     job = queue.submit("extend", "mine", designs=[second, first])
-    wait(queue, job, lambda job: home.study("mine").usable("train") and child(job, "solver"))
-    child(job, "solver").kill()
-    job = wait(queue, job)
+    job = wait(queue, job, lambda job: home.study("mine").usable("train"))
+    while (job := queue.job(job.id)).active:
+        with suppress(psutil.NoSuchProcess):
+            if solver := child(job, "solver"):
+                solver.kill()
+        time.sleep(0.02)
     assert job.state == "failed"
     assert "1 of 2 runs crashed" in job.message and "was killed" in job.message
     assert orphans(job) == []
