@@ -17,9 +17,8 @@ from tests.jobs.waiting import wait
 def test_a_job_adds_training_cases_and_a_killed_solver_costs_it_one(home: Workspace) -> None:
     study = home.create_study("mine", home.study("hydrogen").description)
     first, second = ({"x_ch4": share, "phi_h2o": 0.5} for share in (0.5, 1.0))
-    coarse = (
-        f"{Solver('hydrogen', 0.4).settings} OpenFOAM 2412"  # which the study's runs then share
-    )
+    # A study's first case sets the mesh level of its later runs.
+    coarse = f"{Solver('hydrogen', 0.4).settings} OpenFOAM 2412"
     study.add_case(Case("retried", "train", first, status="crashed", settings=coarse))
     queue = Queue(home.root)
 
