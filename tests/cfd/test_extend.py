@@ -1,3 +1,7 @@
+import time
+from contextlib import suppress
+
+import psutil
 import pytest
 
 from benchmarks.faults import child, orphans
@@ -13,16 +17,18 @@ from tests.jobs.waiting import wait
 def test_a_job_adds_training_cases_and_a_killed_solver_costs_it_one(home: Workspace) -> None:
     study = home.create_study("mine", home.study("hydrogen").description)
     first, second = ({"x_ch4": share, "phi_h2o": 0.5} for share in (0.5, 1.0))
-    coarse = (
-        f"{Solver('hydrogen', 0.4).settings} OpenFOAM 2412"  # which the study's runs then share
-    )
+    # A study's first case sets the mesh level of its later runs.
+    coarse = f"{Solver('hydrogen', 0.4).settings} OpenFOAM 2412"
     study.add_case(Case("retried", "train", first, status="crashed", settings=coarse))
     queue = Queue(home.root)
 
     job = queue.submit("extend", "mine", designs=[second, first])
-    wait(queue, job, lambda job: home.study("mine").usable("train") and child(job, "solver"))
-    child(job, "solver").kill()
-    job = wait(queue, job)
+    job = wait(queue, job, lambda job: home.study("mine").usable("train"))
+    while (job := queue.job(job.id)).active:
+        with suppress(psutil.NoSuchProcess):
+            if solver := child(job, "solver"):
+                solver.kill()
+        time.sleep(0.02)
     assert job.state == "failed"
     assert "1 of 2 runs crashed" in job.message and "was killed" in job.message
     assert orphans(job) == []
