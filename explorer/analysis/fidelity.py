@@ -7,6 +7,7 @@ from the difference. Positive scalars are corrected by a ratio.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -34,21 +35,23 @@ _LOG_LENGTH = (0.0, 0.5, 0.0)
 
 class _Difference(NamedTuple):
     process: GaussianProcesses
-    widening: float  # Student's t for the few cases, over the normal quantile
+    sizes: Array  # (batch, 1, columns): the standard deviation for a unit variance
 
     @classmethod
     def fit(cls, cube: Array, values: Array) -> Self:
-        x, y = torch.as_tensor(cube).double(), torch.as_tensor(values).double()[None]
-        designs = len(np.unique(cube, axis=0))
+        """`values` is (batch, cases, columns)."""
+        x, y = torch.as_tensor(cube).double(), torch.as_tensor(values).double()
         process = GaussianProcesses.fit(x, y, log_length=_LOG_LENGTH)
-        return cls(process, float(stdtrit(designs, 0.975)) / Z_95)
+        # Student's t for the few cases, over the normal quantile.
+        widening = float(stdtrit(len(np.unique(cube, axis=0)), 0.975)) / Z_95
+        amplitudes = process.whitened.square().mean(1, keepdim=True)
+        return cls(process, widening * amplitudes.sqrt().numpy())
 
+    @torch.inference_mode()
     def at(self, cube: Array) -> Estimate:
-        """Each (designs, columns)."""
+        """Each (batch, designs, columns)."""
         mean, variance = self.process.predict(torch.as_tensor(cube).double())
-        amplitudes = self.process.whitened[0].square().mean(0)
-        std = self.widening * (variance[0, :, None] * amplitudes).sqrt()
-        return Estimate(mean[0].numpy(), std.numpy())
+        return Estimate(mean.numpy(), np.sqrt(variance.numpy())[..., None] * self.sizes)
 
 
 def better_sources(study: Study) -> list[str]:
@@ -104,16 +107,22 @@ class Corrected:
         return description.unit_cube(np.array([description.row(case.design) for case in cases]))
 
     @cached_property
-    def _scalars(self) -> dict[str, tuple[bool, _Difference]]:
-        found = {}
-        for name in self.description.scalars.keys() & self.outputs:
-            cases = [case for case in self.cases if name in case.scalars]
+    def _scalars(self) -> list[tuple[dict[str, bool], _Difference]]:
+        """Scalars that the same cases have are one batch. Each says whether it is a ratio."""
+        groups: dict[tuple[bool, ...], list[str]] = {}
+        for name in filter(self.description.scalars.__contains__, self.outputs):
+            groups.setdefault(tuple(name in case.scalars for case in self.cases), []).append(name)
+        found = []
+        for has, names in groups.items():
+            cases, is_ratio, values = [*compress(self.cases, has)], {}, []
             rows = np.array([self.description.row(case.design) for case in cases])
-            own = self.model.scalars(rows, [name])[name].mean
-            better = np.array([case.scalars[name] for case in cases])
-            is_ratio = min(self.model.scale(name).low, own.min(), better.min()) > 0
-            values = np.log(better / own) if is_ratio else better - own
-            found[name] = is_ratio, _Difference.fit(self._cube(cases), values[:, None])
+            for name, (own, _) in self.model.scalars(rows, names).items():
+                better = np.array([case.scalars[name] for case in cases])
+                is_ratio[name] = min(self.model.scale(name).low, own.min(), better.min()) > 0
+                values.append(np.log(better / own) if is_ratio[name] else better - own)
+            found.append(
+                (is_ratio, _Difference.fit(self._cube(cases), np.array(values)[..., None]))
+            )
         return found
 
     def scalars(self, designs: Array, names: Sequence[str] | None = None) -> dict[str, Estimate]:
@@ -122,12 +131,14 @@ class Corrected:
     def correct(self, designs: Array, own: dict[str, Estimate]) -> dict[str, Estimate]:
         """From the model's own answers at these designs."""
         found, cube = dict(own), self.description.unit_cube(designs)
-        for name in own.keys() & self._scalars:
-            (mean, std), (is_ratio, difference) = own[name], self._scalars[name]
-            shift, spread = (values[:, 0] for values in difference.at(cube))
-            mean = mean * np.exp(shift) if is_ratio else mean + shift
-            std = np.hypot(std, spread * mean if is_ratio else spread)
-            found[name] = Estimate(mean.clip(*self.description.scalars[name].bounds), std)
+        for is_ratio, difference in self._scalars:
+            shifts, spreads = (values[..., 0] for values in difference.at(cube))
+            for name, shift, spread in zip(is_ratio, shifts, spreads, strict=True):
+                if name in own:
+                    mean, std = own[name]
+                    mean = mean * np.exp(shift) if is_ratio[name] else mean + shift
+                    std = np.hypot(std, spread * mean if is_ratio[name] else spread)
+                    found[name] = Estimate(mean.clip(*self.description.scalars[name].bounds), std)
         return found
 
     @cached_property
@@ -143,7 +154,9 @@ class Corrected:
         snapshots = {name: np.array([row[name] for row in rows]) for name in rows[0]}
         centres = {name: snapshots[name].mean(axis=0) for name in alignment.outline}
         cube = self._cube(self.cases)
-        fitted = {n: _Difference.fit(cube, v - centres.get(n, 0)) for n, v in snapshots.items()}
+        fitted = {
+            n: _Difference.fit(cube, v[None] - centres.get(n, 0)) for n, v in snapshots.items()
+        }
         return alignment, centres, fitted
 
     def flow(self, design: Design, names: Sequence[str] | None = None) -> "CorrectedFlow":
@@ -152,11 +165,11 @@ class Corrected:
         if wanted := [name for name in own.fields if name in self.outputs]:
             alignment, centres, fitted = self._fields
             cube = self.description.unit_cube(self.description.row(design)[None])
-            outline = {name: centres[name] + fitted[name].at(cube).mean[0] for name in centres}
+            outline = {name: centres[name] + fitted[name].at(cube).mean[0, 0] for name in centres}
             shifts.layouts.update(dict.fromkeys(wanted, alignment.layout(design, outline)))
             for name in wanted:
                 shifts.fields[name] = Estimate(
-                    *(alignment.expand(v[0]) for v in fitted[name].at(cube))
+                    *(alignment.expand(v[0, 0]) for v in fitted[name].at(cube))
                 )
         return CorrectedFlow(self.description, own, shifts)
 

@@ -1,5 +1,7 @@
 """The plain HTTP routes: live frames, and the status that pages poll."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from flask import Blueprint, Response
 
 from explorer.errors import ExplorerError
@@ -16,12 +18,14 @@ def routes(library: Library) -> Blueprint:
     blueprint.register_blueprint(transfers(library))
     blueprint.register_blueprint(exports(library))
 
+    # One at a time and in order. Side by side, frames spend a third of their time on Python's lock.
+    painter = ThreadPoolExecutor(1)
+
     @blueprint.get("/frame")
     def frame() -> Response:
-        return Response(
-            wire.frame(PAGES["explore"].scene(View.requested(library))),
-            mimetype="application/octet-stream",
-        )
+        view = View.requested(library)
+        content = painter.submit(lambda: wire.frame(PAGES["explore"].scene(view))).result()
+        return Response(content, mimetype="application/octet-stream")
 
     @blueprint.get("/status")
     def status() -> Response:

@@ -31,7 +31,7 @@ def run(root: Path | None, host: str, port: int, prefix: str | None, browse: boo
     server = waitress.create_server(
         create_app(workspace, guard).server,
         sockets=[listener],
-        threads=4,
+        threads=16,
         max_request_body_size=_MOST_BYTES,
         inbuf_overflow=_MOST_BYTES,  # these two keep bodies out of temporary files
         outbuf_overflow=2**30,
