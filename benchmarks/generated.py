@@ -49,9 +49,9 @@ def write(folder, size):
     node = np.arange(s.size, dtype=np.int32).reshape(s.shape)
     a, b, c, d = (n.ravel() for n in (node[:-1, :-1], node[:-1, 1:], node[1:, 1:], node[1:, :-1]))
     triangles = np.c_[a, b, c, a, c, d].reshape(-1, 3)
-    weights = np.random.default_rng(1).normal(size=(3, size.inputs)) / np.arange(2, size.inputs + 2)
+    weights = np.random.default_rng(3).normal(size=(3, size.inputs)) / np.arange(2, size.inputs + 2)
     table = []
-    for n, design in enumerate(qmc.LatinHypercube(size.inputs, rng=2).random(size.cases).round(5)):
+    for n, design in enumerate(qmc.LatinHypercube(size.inputs, rng=4).random(size.cases).round(5)):
         points, fields, scalars = _results(design, weights, s.ravel() ** 1.5, t.ravel())
         arrays = {name: v.astype(np.float32) for name, v in ({"points": points} | fields).items()}
         np.savez(folder / f"run-{n}.npz", triangles=triangles, **arrays)
