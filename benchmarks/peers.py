@@ -5,6 +5,7 @@ A peer is `fit(x, snapshots) -> predict(x)`, with one row a design throughout.
 
 from functools import partial
 from itertools import product
+from math import comb
 from typing import NamedTuple
 
 import ezyrb
@@ -65,7 +66,11 @@ def _choose(approximations, ranks, x, snapshots, error):
 
 def ezyrb_rbf(x, snapshots, error, noisy):
     """`error(predicted, which cases)` judges a candidate. Returns the choice, and its `fit`."""
-    options = [k | {"smooth": s} for k in _KERNELS for s in ((1e-3, 0.03, 0.3) if noisy else (0,))]
+    # A fold must have a design for each term of the kernel's polynomial.
+    usable = [
+        k for k in _KERNELS if comb(x.shape[1] + k.get("degree", 0), x.shape[1]) < 0.8 * len(x)
+    ]
+    options = [k | {"smooth": s} for k in usable for s in ((1e-3, 0.03, 0.3) if noisy else (0,))]
     kinds = {" ".join(map(str, o.values())): partial(ezyrb.RBF, **o) for o in options}
     return _choose(kinds, _ranks(x, noisy), x, snapshots, error)
 
