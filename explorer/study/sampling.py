@@ -112,16 +112,22 @@ def _stencil(
     shape: tuple[int, ...],
 ) -> Stencil:
     """Of candidate pairs of a cell and a place, keep for each place the cell it is deepest in."""
-    dx, dy = corners[0].take(cell, axis=1) - x, corners[1].take(cell, axis=1) - y
-    weights = dx[[1, 2, 0]] * dy[[2, 0, 1]] - dx[[2, 0, 1]] * dy[[1, 2, 0]]
     cx, cy = corners - corners[:, :1]
     area = cx[1] * cy[2] - cx[2] * cy[1]
-    weights /= np.where(area != 0, area, np.nan)[cell]
-    depth, deepest = np.nan_to_num(weights.min(axis=0), nan=-1), np.full(math.prod(shape), -_SLACK)
+    scale = 1 / np.where(area != 0, area, np.nan)
+    # Row by row and in place: on a moving mesh this runs for every frame of a drag.
+    dx, dy = x - corners[0, 0].take(cell), y - corners[1, 0].take(cell)
+    weights = np.empty((3, len(cell)))
+    for row, other, factor in ((weights[1], 2, scale), (weights[2], 1, -scale)):
+        np.multiply((factor * cy[other]).take(cell), dx, out=row)
+        row -= (factor * cx[other]).take(cell) * dy
+    weights[0] = 1 - weights[1] - weights[2]
+    depth, deepest = np.fmax(weights.min(axis=0), -1), np.full(math.prod(shape), -_SLACK)
     np.maximum.at(deepest, place, depth)
     chosen = np.flatnonzero(depth == deepest[place])
-    weights = weights.take(chosen, axis=1).clip(min=0)
-    return Stencil(shape, place[chosen], triangles[cell[chosen]].T, weights / weights.sum(axis=0))
+    weights = weights.take(chosen, axis=1)
+    weights /= weights.clip(min=0, out=weights).sum(axis=0)
+    return Stencil(shape, place[chosen], triangles.T.take(cell[chosen], axis=1), weights)
 
 
 def nearest(known: Mask) -> tuple[Indices, ...]:
