@@ -97,3 +97,11 @@ def test_a_sweep_plays_and_saves_as_an_animation(tab):
     tab["#share summary"].click()
     film = Image.open(io.BytesIO(saved(tab, tab['[data-download$="gap.gif"]'])))
     assert film.n_frames == 30
+
+
+def test_a_mistyped_limit_hides_the_results_and_can_be_mended(tab):
+    limit = '[data-control="under.dp_ox"] input'
+    tab.open("optimise?goal.q_wall=least").type(limit, "high")
+    expect(tab["#notice"]).to_contain_text("not a number")
+    expect(tab[".graph"].first).to_be_hidden()
+    expect(tab.type(limit, 0.6)[".graph"].first).to_be_visible()
