@@ -84,7 +84,7 @@ class Guard:
 def _is_local() -> bool:
     # The Host matters too: a foreign site can point its own name at 127.0.0.1.
     named_here = is_loopback(re.sub(r":\d+$", "", request.host).strip("[]"))
-    # Unless told otherwise, nginx adds no header, and shows only by speaking HTTP/1.0.
+    # Left to its defaults, an older nginx adds no header, and shows only by speaking HTTP/1.0.
     proxied = request.environ["SERVER_PROTOCOL"] == "HTTP/1.0" or any(
         _FORWARDING.fullmatch(name) for name, _ in request.headers
     )
