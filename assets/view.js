@@ -170,6 +170,9 @@
       await new Promise(requestAnimationFrame);
     }
     showing.set(plotOf(id), text);
+    // Drawn over a blank chart, a legend that widens the margin can land on top of the traces.
+    const legend = plotOf(id).querySelector(".legend")?.transform.baseVal[0]?.matrix;
+    if (legend?.f >= plotOf(id)._fullLayout._size.t) await Plotly.redraw(plotOf(id));
   }
 
   (window.dash_clientside ??= {}).explorer = {

@@ -250,3 +250,11 @@ def test_the_controls_work_by_keyboard_alone(tab):
     tab.after(lambda: keyboard.press("Enter"))
     assert "scalar=q_wall" in tab.page.url
     expect(tab["[data-control=scalar] button"]).to_be_focused()
+
+
+def test_a_legend_stays_above_its_chart_when_the_figures_come_late(tab):
+    tab.page.route("**/_dash-update-component", lambda route: (time.sleep(0.7), route.continue_()))
+    legend = tab.open()["#profiler .legend"].bounding_box()
+    top = tab["#profiler .js-plotly-plot"].bounding_box()["y"]
+    top += tab.plot("profiler", "plot._fullLayout._size.t")
+    assert legend["y"] + legend["height"] <= top + 1
