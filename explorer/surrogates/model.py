@@ -67,9 +67,13 @@ class Card(BaseModel):
         """The cases that shaped the weights. A model of one fold is that fold's fit."""
         return [name for name, seen in self.cases.items() if self.folds > 1 or seen.fold]
 
+    @property
+    def digests(self) -> dict[str, str]:
+        return {name: seen.digest for name, seen in self.cases.items()}
+
     def is_current(self, study: Study) -> bool:
         """Whether the study's training cases are still the ones that the model saw."""
-        return not study.changes({name: seen.digest for name, seen in self.cases.items()})
+        return not study.changes(self.digests)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

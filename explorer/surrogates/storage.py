@@ -64,7 +64,7 @@ class Shelf:
 
     def changes(self, card: Card) -> str:
         """How the training cases have changed since a model saw them; empty if they have not."""
-        return self.study.changes({name: seen.digest for name, seen in card.cases.items()})
+        return self.study.changes(card.digests)
 
     def up_to_date(self) -> Model | None:
         """The default model, if it is sound and has learnt the study as it is now."""

@@ -71,7 +71,7 @@ def without(workspace: Workspace, study: Study, model: Model, case: Case) -> Pre
     is_seen = case.split == "train" and case.name in card.fitted
     if not (is_seen and surrogate.is_quick) or (fold := card.cases[case.name].fold) < 0:
         return model
-    digests = {name: seen.digest for name, seen in card.cases.items()}
+    digests = card.digests
 
     def refit() -> bytes:
         if any(n not in study.cases or study.cases[n].digest != d for n, d in digests.items()):
